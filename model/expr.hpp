@@ -1,0 +1,77 @@
+// Typed scalar expressions over the columns of one row.
+//
+//   Expr doubled = call("*", {column_ref(2, {Type::Int}), literal(Value::integer(2), {Type::Int})},
+//   settings); evaluate(doubled, row, {});
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/errors.hpp"
+#include "model/profile.hpp"
+#include "model/time.hpp"
+#include "model/type.hpp"
+#include "model/value.hpp"
+
+namespace tidemark {
+
+/// What, beside its text, decides a query's meaning.
+struct Settings {
+  TimeZone zone;
+  Profile profile;
+};
+
+/// The times that a row met when it arrived.
+struct Context {
+  Millis watermark = no_watermark;
+  Millis clock = 0;
+
+  bool operator==(const Context&) const = default;
+};
+
+struct Expr {
+  enum Kind { Column, Literal, Call };
+
+  Kind kind = Literal;
+  Type type;
+  std::size_t column = 0;
+  Value value;
+  std::string function;  ///< In upper case, or an operator such as "+", "<>" or "IS NULL".
+  std::vector<Expr> arguments;
+  /// Evaluates the arguments of the call that it is given, so a rewrite may replace them.
+  std::function<Value(const Expr& call, const Row&, const Context&)> run;
+  Position where;
+
+  bool is_call(std::string_view name) const { return kind == Call && function == name; }
+  /// The same computation, wherever it was written.
+  bool operator==(const Expr& other) const;
+};
+
+/// Throws QueryFailure where Flink's job would stop.
+inline Value evaluate(const Expr& expr, const Row& row, const Context& context) {
+  if (expr.kind == Expr::Column) return row[expr.column];
+  return expr.kind == Expr::Literal ? expr.value : expr.run(expr, row, context);
+}
+Row evaluate(const std::vector<Expr>& exprs, const Row& row, const Context& context);
+
+Expr column_ref(std::size_t column, Type type);
+Expr literal(Value value, Type type);
+
+/// The built-in function or operator `name`, with its arguments checked and coerced. Throws InvalidSql, or
+/// NotModelled for a function that only Flink has.
+Expr call(std::string_view name, std::vector<Expr> arguments, const Settings& settings, Position where = {});
+
+/// A call of "CAST", or of "TRY_CAST" if `or_null`; `expr` itself if it has that type already.
+Expr cast(Expr expr, const Type& type, const Settings& settings, bool or_null = false);
+
+/// Whether the value depends on the Context: PROCTIME(), CURRENT_WATERMARK, NOW() and their like.
+bool reads_context(const Expr& expr);
+
+/// The value of an expression that reads neither a column nor the Context, and does not fail.
+std::optional<Value> constant_value(const Expr& expr);
+
+/// SQL text for messages and plans, given the names of the columns.
+std::string to_string(const Expr& expr, const std::vector<std::string>& column_names);
+
+}  // namespace tidemark

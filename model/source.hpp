@@ -1,0 +1,24 @@
+// What a step does to a source table and its watermark.
+#pragma once
+
+#include "model/changelog.hpp"
+
+namespace tidemark {
+
+/// Throws BadInput if the step cannot happen: a retraction for an append-only table, NULL in a NOT NULL
+/// column, a watermark for a table that makes its own. `number` is for the message.
+void check_step(const Plan& plan, const Step& step, std::size_t number);
+
+/// The error for step `number`, which retracts a row that its table does not hold.
+BadInput absent_row(const Plan& plan, const Step& step, std::size_t number);
+
+/// The watermark of table number `table` after `step`, given the times before it. Throws QueryFailure for a
+/// row whose event time is NULL.
+Millis watermark_after(const Plan& plan, std::size_t table, const Step& step, const Context& before);
+
+/// Processing time after `step`. It starts at the epoch and never goes back.
+inline Millis clock_after(const Step& step, Millis before) {
+  return step.kind == Step::Clock && step.time > before ? step.time : before;
+}
+
+}  // namespace tidemark

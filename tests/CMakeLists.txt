@@ -1,0 +1,13 @@
+find_package(Catch2 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tidemark_tests ${sources})
+target_include_directories(tidemark_tests PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(tidemark_tests PRIVATE TIDEMARK_PROGRAM="$<TARGET_FILE:tidemark>")
+target_link_libraries(tidemark_tests PRIVATE tidemark::cli Catch2::Catch2WithMain)
+add_dependencies(tidemark_tests tidemark)
+
+# A test case is tagged with the folder that it tests.
+foreach(folder model sql sim io properties cli)
+  add_test(NAME ${folder} COMMAND tidemark_tests [${folder}] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
