@@ -1,0 +1,35 @@
+// Whole files, and standard output. Every failure is a BadInput that names the file and the cause.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "model/errors.hpp"
+
+namespace tidemark {
+
+/// The file as UTF-8, without a byte-order mark.
+std::string read_text(const std::filesystem::path& file);
+
+/// Replaces the file whole or not at all, and makes its folder if need be.
+void write_text(const std::filesystem::path& file, std::string_view text);
+
+/// Whoever read standard output has stopped, as `head` does. That is no error.
+struct OutputClosed : std::exception {};
+
+/// Writes to standard output, which is buffered. Throws OutputClosed, or BadInput if the disk is full.
+void print(std::string_view text);
+void flush_output();
+/// Writes a line to standard error, after all that was printed.
+void note(std::string_view line);
+
+BadInput file_error(const std::filesystem::path& file, const std::string& message, Position where = {});
+
+/// The position of byte number `offset`. Columns count characters.
+Position position_at(std::string_view text, std::size_t offset);
+
+/// "1 row", "2 rows".
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace tidemark
