@@ -14,7 +14,7 @@ import org.apache.flink.table.functions.FunctionContext;
 import org.apache.flink.table.functions.LookupFunction;
 import org.apache.flink.types.RowKind;
 
-final class Lookup extends LookupFunction {
+public final class Lookup extends LookupFunction {
   private static final long serialVersionUID = 1;
 
   private final String table;
