@@ -42,8 +42,10 @@ struct AttachedWindow {
   Span of(const Row& row) const { return {row[start].millis(), row[end].millis()}; }
 };
 
+/// The table's columns, then its event time if that is computed.
 struct Scan {
   std::size_t table = 0;
+  Millis ttl = 0;  ///< State TTL, here and below; 0 for none.
 };
 
 struct Values {
@@ -78,13 +80,14 @@ struct SetOperation {
 
   Kind kind = Intersect;
   bool all = false;
+  Millis ttl = 0;
 };
 
 /// The keys, then the calls.
 struct Aggregate {
   std::vector<Expr> keys;
   std::vector<AggregateCall> calls;
-  Millis ttl = 0;  ///< State TTL, here and below; 0 for none.
+  Millis ttl = 0;
 };
 
 /// TUMBLE, HOP, CUMULATE or SESSION as a table: each row, followed by the three window columns.
@@ -143,9 +146,10 @@ struct Sort {
   Column::Time time = Column::EventTime;
 };
 
-/// The left columns, then (but for semi and anti joins) the right ones.
+/// The left columns, then the right ones. Semi and anti joins have only the left ones, and a mark join
+/// follows them with whether the row has a match.
 struct Join {
-  enum Kind { Inner, Left, Right, Full, Semi, Anti };
+  enum Kind { Inner, Left, Right, Full, Semi, Anti, Mark };
 
   /// An equality that `condition` implies, each side over its own input.
   struct Key {
@@ -181,7 +185,7 @@ struct Join {
   std::variant<Regular, Windowed, Interval, Temporal, Lookup> timing;
 
   bool pads(std::size_t side) const { return kind == Full || kind == (side == 0 ? Left : Right); }
-  bool only_tests() const { return kind == Semi || kind == Anti; }
+  bool only_tests() const { return kind == Semi || kind == Anti || kind == Mark; }
 };
 
 /// What a sink with a primary key holds: for each key, the row that arrived last.

@@ -30,7 +30,7 @@ Value Value::text(std::string_view text) {
     std::ranges::copy(text, value.bytes_.begin());
     value.size_ = static_cast<std::uint8_t>(text.size());
   } else {
-    value.shared_ = new Shared{{}, std::string(text), {}};
+    value.shared_ = new Shared(std::string(text), {});
   }
   return value;
 }
@@ -38,7 +38,7 @@ Value Value::text(std::string_view text) {
 Value Value::list(Row items) {
   Value value;
   value.kind_ = Kind::List;
-  value.shared_ = new Shared{{}, {}, std::move(items)};
+  value.shared_ = new Shared({}, std::move(items));
   return value;
 }
 

@@ -82,6 +82,8 @@ class Value {
 
  private:
   struct Shared : boost::intrusive_ref_counter<Shared> {
+    Shared(std::string long_text, Row list) : text(std::move(long_text)), items(std::move(list)) {}
+
     std::string text;
     Row items;
   };
