@@ -21,7 +21,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 
 include(cmake/folder.cmake)
 tidemark_folder(model PUBLIC fmt::fmt Boost::headers
-                      PRIVATE absl::time date::date ICU::uc ICU::i18n nlohmann_json::nlohmann_json)
+                      PRIVATE absl::strings absl::time date::date ICU::uc ICU::i18n nlohmann_json::nlohmann_json)
 tidemark_folder(sql PUBLIC tidemark::model)
 tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::flat_hash_map absl::btree)
 tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json

@@ -1,0 +1,90 @@
+// All categories of functions: finding one by name, and the reference page.
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "model/functions/function.hpp"
+#include "model/text.hpp"
+
+namespace tidemark {
+namespace {
+
+struct Category {
+  std::string_view title;
+  Functions functions;
+};
+
+const std::vector<Category>& categories() {
+  static const std::vector<Category> all{
+      {"Comparison", comparison_functions()},
+      {"Logic and conditions", logic_functions()},
+      {"Arithmetic", arithmetic_functions()},
+  };
+  return all;
+}
+
+constexpr std::array unmodelled_functions{
+    "BITAND",         "CURRENT_DATABASE", "RAND",          "RAND_INTEGER", "UUID",  "PARSE_JSON",
+    "TRY_PARSE_JSON", "OBJECT_OF",        "OBJECT_UPDATE", "TYPEOF",       "PRINTF"};
+
+const std::map<std::string, const Function*, std::less<>>& functions_by_name() {
+  static const auto index = [] {
+    std::map<std::string, const Function*, std::less<>> by_name;
+    for (const Category& category : categories()) {
+      for (const Function& function : category.functions) {
+        const std::vector<std::string> names = absl::StrSplit(std::string(function.names), ", ");
+        for (const std::string& name : names) by_name.emplace(name, &function);
+      }
+    }
+    return by_name;
+  }();
+  return index;
+}
+
+std::string table_cell(std::string_view text) {
+  return absl::StrReplaceAll(std::string(text), {{"|", "\\|"}});
+}
+
+constexpr std::string_view reference_opening = R"(# Functions
+
+<!-- Generated from the tables in model/functions/. -->
+
+These are Flink's built-in scalar functions, with Flink's result types. A function gives NULL if any argument is NULL,
+unless its line says otherwise. Positions count characters from 1.
+)";
+
+}  // namespace
+
+const Function& find_function(std::string_view name, Position where) {
+  const auto& by_name = functions_by_name();
+  if (const auto found = by_name.find(name); found != by_name.end()) return *found->second;
+  if (std::ranges::find(unmodelled_functions, name) != unmodelled_functions.end()) {
+    throw NotModelled(fmt::format("the function {}", name), where);
+  }
+  std::vector<std::string> names;
+  names.reserve(by_name.size());
+  for (const auto& entry : by_name) names.push_back(entry.first);
+  throw InvalidSql(fmt::format("unknown function '{}'{}", name, suggestion(name, names)), where);
+}
+
+bool reads_context(std::string_view function, std::size_t arguments) {
+  return function == "CURRENT_WATERMARK" ||
+         (arguments == 0 && function != "PI" && function != "E" && function != "ROW");
+}
+
+std::string function_reference() {
+  std::string page(reference_opening);
+  for (const Category& category : categories()) {
+    page += fmt::format("\n## {}\n\n| Syntax | Result |\n|---|---|\n", category.title);
+    for (const Function& function : category.functions) {
+      page += fmt::format("| `{}` | {} |\n", table_cell(function.syntax), table_cell(function.description));
+    }
+  }
+  page += "\n## Not modelled\n\nA query that calls one of these exits with status 4.\n\n";
+  return page + fmt::format("`{}`.\n", fmt::join(unmodelled_functions, "`, `"));
+}
+
+}  // namespace tidemark

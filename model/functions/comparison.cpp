@@ -1,0 +1,119 @@
+// Comparisons. Their arguments are first given one representation, so that comparing the Values is enough.
+#include <algorithm>
+#include <cmath>
+
+#include "model/decimal.hpp"
+#include "model/functions/cast.hpp"
+#include "model/functions/function.hpp"
+
+namespace tidemark {
+namespace {
+
+/// Whether values of the two types compare as they are.
+bool share_representation(const Type& a, const Type& b) {
+  if (a.is_nested()) {
+    return a.kind == b.kind &&
+           std::ranges::equal(a.fields, b.fields, share_representation, &Field::type, &Field::type);
+  }
+  return a.kind == b.kind || a.kind == Type::Null || (a.is_integer() && b.is_integer()) ||
+         (a.is_text() && b.is_text()) || (a.is_binary() && b.is_binary()) ||
+         (a.is_floating() && b.is_floating());
+}
+
+/// The type in which the two are compared. A string is read as whatever it is compared with.
+std::optional<Type> comparison_type(const Type& a, const Type& b) {
+  if (auto common = common_type(a, b)) return common;
+  if (a.kind > b.kind) return comparison_type(b, a);
+  if (a.kind == Type::Date && b.is_timestamp()) return b;
+  if (a.is_text() && is_datetime(b)) return b;
+  if (a.kind == Type::Boolean && b.is_text()) return a;
+  return std::nullopt;
+}
+
+Type compared(Call& call) {
+  std::optional<Type> common = call.type(0);
+  for (std::size_t i = 1; i < call.size() && common; ++i) common = comparison_type(*common, call.type(i));
+  if (!common) call.refuse("values of comparable types; CAST one of them");
+  for (std::size_t i = 0; i < call.size(); ++i) {
+    if (share_representation(call.type(i), *common)) continue;
+    call.coerce(i, common->kind == Type::Decimal ? decimal_type_of(call.type(i)) : *common);
+  }
+  return {Type::Boolean};
+}
+
+bool is_nan(const Value& value) { return value.kind() == Value::Kind::Real && std::isnan(value.real()); }
+
+/// NaN is neither less than, equal to nor greater than anything.
+template <bool less, bool equal, bool greater>
+Value compare_arguments(const Expr& call, const Row& row, const Context& context) {
+  const Value a = evaluate(call.arguments[0], row, context);
+  const Value b = evaluate(call.arguments[1], row, context);
+  if (a.is_null() || b.is_null()) return {};
+  if (is_nan(a) || is_nan(b)) return Value::boolean(less && greater);
+  if (less == greater) return Value::boolean((a == b) == equal);
+  const auto order = a <=> b;
+  return Value::boolean(order < 0 ? less : order > 0 ? greater : equal);
+}
+
+/// Constants are sorted once, so a list of thousands costs a binary search.
+Run prepare_in(const Call& call) {
+  Row constants;
+  std::vector<std::size_t> others;
+  for (std::size_t i = 1; i < call.size(); ++i) {
+    if (const auto constant = constant_value(call.arguments[i])) {
+      constants.push_back(*constant);
+    } else {
+      others.push_back(i);
+    }
+  }
+  std::ranges::sort(constants);
+  return [constants, others](const Expr& in, const Row& row, const Context& context) -> Value {
+    const Value wanted = evaluate(in.arguments[0], row, context);
+    if (wanted.is_null()) return {};
+    if (std::ranges::binary_search(constants, wanted)) return Value::boolean(true);
+    bool unknown = !constants.empty() && constants.front().is_null();
+    for (const std::size_t i : others) {
+      const Value candidate = evaluate(in.arguments[i], row, context);
+      if (candidate == wanted) return Value::boolean(true);
+      unknown = unknown || candidate.is_null();
+    }
+    return unknown ? Value() : Value::boolean(false);
+  };
+}
+
+}  // namespace
+
+Functions comparison_functions() {
+  const Type boolean{Type::Boolean};
+  return {
+      {"=", "a = b",
+       "Whether the values are equal. A string that is compared with a date or a time is cast to it.",
+       "ANY ANY", compared, compare_arguments<false, true, false>},
+      {"<>", "a <> b", "Whether the values differ.", "ANY ANY", compared,
+       compare_arguments<true, false, true>},
+      {"<", "a < b", "Whether a is less.", "ANY ANY", compared, compare_arguments<true, false, false>},
+      {"<=", "a <= b", "Whether a is less or equal.", "ANY ANY", compared,
+       compare_arguments<true, true, false>},
+      {">", "a > b", "Whether a is greater.", "ANY ANY", compared, compare_arguments<false, false, true>},
+      {">=", "a >= b", "Whether a is greater or equal.", "ANY ANY", compared,
+       compare_arguments<false, true, true>},
+      {"IS NULL", "a IS NULL", "Whether the value is NULL; never NULL itself.", "ANY", boolean,
+       SeesNulls{[](Args a) { return Value::boolean(a[0].is_null()); }}},
+      {"IS NOT NULL", "a IS NOT NULL", "The opposite of IS NULL.", "ANY", boolean,
+       SeesNulls{[](Args a) { return Value::boolean(!a[0].is_null()); }}},
+      {"IS DISTINCT FROM", "a IS DISTINCT FROM b",
+       "Whether the values differ, with NULL as a value like any other.", "ANY ANY", compared,
+       SeesNulls{[](Args a) { return Value::boolean(a[0] != a[1]); }}},
+      {"IS NOT DISTINCT FROM", "a IS NOT DISTINCT FROM b", "The opposite of IS DISTINCT FROM.", "ANY ANY",
+       compared, SeesNulls{[](Args a) { return Value::boolean(a[0] == a[1]); }}},
+      {"IN", "a IN (b, ...)",
+       "TRUE if a equals one of the values, or else NULL if one is NULL, or else FALSE.", "ANY ANY ANY...",
+       compared, prepare_in},
+      {"GREATEST", "GREATEST(a, ...)", "The largest value.", "ANY ANY...", type_of_all,
+       [](Args a) { return *std::ranges::max_element(a.values); }},
+      {"LEAST", "LEAST(a, ...)", "The smallest value.", "ANY ANY...", type_of_all,
+       [](Args a) { return *std::ranges::min_element(a.values); }},
+  };
+}
+
+}  // namespace tidemark
