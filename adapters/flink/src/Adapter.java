@@ -27,7 +27,8 @@ final class Adapter {
   private final ObjectMapper json = new ObjectMapper();
   private final PrintStream replies = new PrintStream(System.out, false, UTF_8);
   private final ExecutorService workers = Executors.newFixedThreadPool(CASES_IN_FLIGHT);
-  private final Cases cases = new Cases(new Cluster(CASES_IN_FLIGHT));
+  private final Cluster cluster = new Cluster(CASES_IN_FLIGHT);
+  private final Cases cases = new Cases(cluster);
 
   /** The one argument is a scratch folder, which is deleted on exit. */
   public static void main(String[] arguments) {
@@ -57,6 +58,7 @@ final class Adapter {
     }
     workers.shutdown();
     workers.awaitTermination(Long.MAX_VALUE, TimeUnit.DAYS);
+    cluster.awaitStart();
   }
 
   private ObjectNode hello() {

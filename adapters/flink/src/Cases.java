@@ -18,7 +18,7 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Obje
 final class Cases {
   private static final int PLANS_KEPT = 64;
   private static final Duration PATIENCE =
-      Duration.ofSeconds(Long.getLong("tidemark.timeout", 120));
+      Duration.ofSeconds(Long.getLong("tidemark.timeout", 60));
 
   private final Cluster cluster;
   // The planner cannot be interrupted, so it runs on threads that a case can walk away from.

@@ -16,6 +16,7 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.rpc.RpcSystem;
+import org.apache.flink.util.AutoCloseableAsync;
 import org.apache.flink.util.Reference;
 
 final class Cluster {
@@ -70,6 +71,11 @@ final class Cluster {
     }
   }
 
+  /** A cluster that is still starting would write to the scratch folder after it is deleted. */
+  synchronized void awaitStart() {
+    generation.flink.join();
+  }
+
   private static CompletableFuture<?> submit(MiniCluster flink, JobGraph job, JobID id) {
     synchronized (job) { // The cluster takes a copy before it returns.
       job.setJobID(id);
@@ -112,7 +118,6 @@ final class Cluster {
       options.setString(key, LOOPBACK);
     }
     options.setString("rest.bind-port", "0");
-    options.setString("web.submit.enable", "false"); // Others on this machine may not run code.
     options.setString("taskmanager.memory.network.min", 2 * slots + " mb");
     options.setString("taskmanager.memory.network.max", 2 * slots + " mb");
     options.setString("taskmanager.memory.managed.size", MANAGED_MB_PER_SLOT * slots + " mb");
@@ -136,8 +141,16 @@ final class Cluster {
     } catch (Exception failure) {
       throw new CompletionException(failure);
     }
+    closeRestEndpoint(flink);
     shareGeneratedCode(flink);
     return flink;
+  }
+
+  /** Jobs arrive by a method call. The endpoint would take them from any user of this machine. */
+  private static void closeRestEndpoint(MiniCluster flink) {
+    for (Object part : (Iterable<?>) Internals.get(flink, "dispatcherResourceManagerComponents")) {
+      ((AutoCloseableAsync) Internals.get(part, "webMonitorEndpoint")).closeAsync();
+    }
   }
 
   /** Flink caches compiled code by class loader, and would give each job a loader of its own. */

@@ -36,7 +36,7 @@ final class Feeder extends StreamSource {
     Playback playback = Cluster.playbackOf(getContainingTask().getEnvironment().getJobID());
     long watermark = Long.MIN_VALUE;
     for (Playback.Turn turn = null; (turn = playback.awaitTurn(feed, turn)) != null; ) {
-      if (turn.isValues()) super.run(lock, out, chain);
+      if (isValues) super.run(lock, out, chain);
       synchronized (lock) {
         if (turn.row() != null) out.collect(new StreamRecord<>(turn.row()));
         if (turn.watermark() > watermark) {

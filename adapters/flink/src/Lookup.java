@@ -37,9 +37,7 @@ public final class Lookup extends LookupFunction {
   @Override
   public Collection<RowData> lookup(RowData key) {
     List<GenericRowData> stored = new ArrayList<>();
-    for (GenericRowData change : playback.earlierRows(table)) {
-      if (matches(change, (GenericRowData) key) || primaryKey.length > 0) apply(change, stored);
-    }
+    playback.earlierRows(table).forEach(change -> apply(change, stored));
     return stored.stream()
         .filter(row -> matches(row, (GenericRowData) key))
         .<RowData>map(row -> GenericRowData.of(fields(row, IntStream.range(0, row.getArity()))))

@@ -119,7 +119,7 @@ final class Planner {
     List<String> feeds = Rewiring.feedInTurn(graph);
     Plan.Batching batching =
         Settings.isMiniBatch(flink.getConfig())
-            ? Rewiring.stopBatchTimers(graph)
+            ? Rewiring.untimeBatches(graph)
             : Plan.Batching.NONE;
     return new Plan(graph.getJobGraph(), feeds, tables, columns, key, batching);
   }

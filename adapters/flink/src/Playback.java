@@ -17,8 +17,8 @@ final class Playback {
   private static final long NO_WATERMARK = Long.MIN_VALUE;
   private static final long LAST_WATERMARK = Long.MAX_VALUE;
 
-  /** What one source emits: the rows of its VALUES clause, or a row, and then a watermark. */
-  record Turn(int step, int feed, boolean isValues, GenericRowData row, long watermark) {}
+  /** What one source emits: a row or a watermark. A VALUES clause has one turn for all its rows. */
+  record Turn(int step, int feed, GenericRowData row, long watermark) {}
 
   private record Arrival(int step, String table, GenericRowData row) {}
 
@@ -34,7 +34,7 @@ final class Playback {
     this.plan = plan;
     lastStep = steps.size() - 1;
     for (int feed = 0; feed < plan.feeds().size() && !steps.isEmpty(); feed++) {
-      if (plan.feeds().get(feed) == null) turns.add(new Turn(0, feed, true, null, LAST_WATERMARK));
+      if (plan.feeds().get(feed) == null) turns.add(new Turn(0, feed, null, LAST_WATERMARK));
     }
     for (int step = 0; step <= lastStep; step++) {
       try {
@@ -68,16 +68,14 @@ final class Playback {
       arrivals.add(new Arrival(index, table, row));
     }
     for (int feed = 0; feed < plan.feeds().size(); feed++) {
-      if (table.equals(plan.feeds().get(feed))) {
-        turns.add(new Turn(index, feed, false, row, watermark));
-      }
+      if (table.equals(plan.feeds().get(feed))) turns.add(new Turn(index, feed, row, watermark));
     }
   }
 
   private void endInput(int step) {
     inputEnds = true;
     for (int feed = 0; feed < plan.feeds().size(); feed++) {
-      turns.add(new Turn(step, feed, false, null, LAST_WATERMARK));
+      if (plan.feeds().get(feed) != null) turns.add(new Turn(step, feed, null, LAST_WATERMARK));
     }
   }
 

@@ -7,6 +7,7 @@ import org.apache.flink.api.common.io.GenericInputFormat;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
+import org.apache.flink.streaming.api.operators.StreamMap;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.operators.wmassigners.ProcTimeMiniBatchAssignerOperator;
@@ -43,27 +44,35 @@ final class Rewiring {
     for (int id : graph.getSourceIDs().stream().sorted().toList()) {
       StreamNode source = graph.getStreamNode(id);
       String table = source.getInputFormat() instanceof ScanOf scan ? scan.table : null;
-      StreamOperator<?> feeder = new Feeder(feeds.size(), table == null, operator(source));
-      Internals.set(source, "operatorFactory", SimpleOperatorFactory.of(feeder));
+      replace(source, new Feeder(feeds.size(), table == null, operator(source)));
       if (table != null) source.setInputFormat(null); // It needs no input splits.
       feeds.add(table);
     }
     return feeds;
   }
 
-  /** Keeps the wall clock from ending mini-batches. Returns what ends them instead. */
-  static Plan.Batching stopBatchTimers(StreamGraph graph) {
+  /**
+   * Takes the latency out of mini-batches: no timer ends one, and no watermark is held back, which
+   * would change which rows are late. Returns what ends a batch instead.
+   */
+  static Plan.Batching untimeBatches(StreamGraph graph) {
     boolean byClock = false;
     boolean byWatermark = false;
     for (StreamNode node : graph.getStreamNodes()) {
       Object operator = operator(node);
-      byWatermark |= operator instanceof RowTimeMiniBatchAssginerOperator;
-      if (operator instanceof ProcTimeMiniBatchAssignerOperator) {
+      if (operator instanceof RowTimeMiniBatchAssginerOperator) {
+        replace(node, new StreamMap<RowData, RowData>(row -> row));
+        byWatermark = true;
+      } else if (operator instanceof ProcTimeMiniBatchAssignerOperator) {
         Internals.set(operator, "intervalMs", NEVER_MS);
         byClock = true;
       }
     }
     return byClock && !byWatermark ? Plan.Batching.END_OF_INPUT : Plan.Batching.WATERMARK;
+  }
+
+  private static void replace(StreamNode node, StreamOperator<?> operator) {
+    Internals.set(node, "operatorFactory", SimpleOperatorFactory.of(operator));
   }
 
   private static Object operator(StreamNode node) {

@@ -25,6 +25,8 @@ final class Settings {
   static Configuration defaults() {
     Configuration defaults = Configuration.fromMap(LOCK_STEP);
     defaults.setString("table.local-time-zone", "UTC");
+    // Splitting methods that the JVM can take whole would be almost half the cost of planning.
+    defaults.setString("table.generated-code.max-length", "64000");
     return defaults;
   }
 
