@@ -34,7 +34,8 @@ final class Cases {
     Plan plan;
     Playback playback;
     try {
-      plan = plan(Script.text(scenario.required("sql"))).get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+      String sql = Script.text(scenario.required("sql"));
+      plan = plan(sql).get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
       playback = new Playback(plan, scenario.path("steps"));
     } catch (ExecutionException refusal) {
       boolean ours = refusal.getCause() instanceof Unsupported;
@@ -52,7 +53,8 @@ final class Cases {
   }
 
   private synchronized Future<Plan> plan(String sql) {
-    Future<Plan> plan = plans.computeIfAbsent(sql, text -> planners.submit(() -> Planner.plan(text)));
+    Future<Plan> plan =
+        plans.computeIfAbsent(sql, text -> planners.submit(() -> Planner.plan(text)));
     if (plans.size() > PLANS_KEPT) plans.remove(plans.keySet().iterator().next());
     return plan;
   }

@@ -63,7 +63,9 @@ public final class Lookup extends LookupFunction {
   private boolean matches(GenericRowData row, GenericRowData key) {
     return IntStream.range(0, lookupKey.length)
         .allMatch(
-            i -> !key.isNullAt(i) && Objects.deepEquals(row.getField(lookupKey[i]), key.getField(i)));
+            i ->
+                !key.isNullAt(i)
+                    && Objects.deepEquals(row.getField(lookupKey[i]), key.getField(i)));
   }
 
   private static Object[] fields(GenericRowData row, IntStream positions) {

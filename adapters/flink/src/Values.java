@@ -126,7 +126,9 @@ final class Values {
 
   /** A multiset maps each element to its count. */
   private static MapType asMap(LogicalType type) {
-    return type instanceof MapType map ? map : new MapType(type.getChildren().get(0), new IntType());
+    return type instanceof MapType map
+        ? map
+        : new MapType(type.getChildren().get(0), new IntType());
   }
 
   private static MapData decodePairs(JsonNode pairs, MapType type) {
