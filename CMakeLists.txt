@@ -14,6 +14,7 @@ find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(rapidcheck REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
@@ -21,7 +22,8 @@ find_library(CSV_LIBRARY csv REQUIRED)
 
 include(cmake/folder.cmake)
 tidemark_folder(model PUBLIC fmt::fmt Boost::headers
-                      PRIVATE absl::strings absl::time date::date ICU::uc ICU::i18n nlohmann_json::nlohmann_json)
+                      PRIVATE absl::strings absl::time date::date ICU::uc ICU::i18n nlohmann_json::nlohmann_json
+                              OpenSSL::Crypto)
 tidemark_folder(sql PUBLIC tidemark::model)
 tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::flat_hash_map absl::btree)
 tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/calendar.hpp"
 #include "model/decimal.hpp"
 #include "model/functions/cast.hpp"
 #include "model/functions/function.hpp"
+#include "model/functions/time_units.hpp"
 #include "model/numbers.hpp"
 
 namespace tidemark {
@@ -88,21 +88,10 @@ Value scale_interval(Args a) {
 }
 
 template <char operation>
-Value shift_time(Args a) {
-  const std::size_t time = a.type(0).is_interval() ? 1 : 0;
-  const bool by_months = a.type(1 - time).kind == Type::IntervalMonths;
-  const std::int64_t amount = operation == '-' ? -a.integer(1 - time) : a.integer(1 - time);
-  if (a.result().kind == Type::Date) {
-    const std::int64_t days = a.integer(time);
-    return Value::integer(by_months ? add_months(days * one_day, amount) / one_day : days + amount / one_day);
-  }
-  if (a.result().kind == Type::Time) {
-    return Value::integer(floor_mod(a.integer(time) + (by_months ? 0 : amount % one_day), one_day));
-  }
-  Timestamp shifted = a[time].timestamp();
-  shifted.millis = by_months ? add_months(shifted.millis, amount)
-                             : wrap_integer(Int128{shifted.millis} + amount, Type::BigInt);
-  return Value::timestamp(shifted);
+Value on_time(Args a) {
+  const std::size_t interval = a.type(0).is_interval() ? 0 : 1;
+  const std::int64_t amount = wrap_integer(operate<operation, Int128>(0, a.integer(interval)), Type::BigInt);
+  return shift_time(a[1 - interval], a.result(), amount, a.type(interval).kind == Type::IntervalMonths);
 }
 
 Value negate(Args a) {
@@ -117,7 +106,7 @@ Strict choose_operation(const Call& call) {
   if (call.size() == 1) return operation == '-' ? negate : +[](Args a) { return a[0]; };
   const Type& a = call.type(0);
   const Type& b = call.type(1);
-  if (is_datetime(a) || is_datetime(b)) return shift_time<operation>;
+  if (is_datetime(a) || is_datetime(b)) return on_time < operation == '-' ? '-' : '+' > ;
   const bool exact = !a.is_floating() && !b.is_floating();
   if (exact && a.kind != Type::Decimal && b.kind != Type::Decimal) return on_integers<operation>;
   if (a.is_interval() || b.is_interval()) return scale_interval<operation>;

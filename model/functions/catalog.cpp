@@ -22,13 +22,22 @@ const std::vector<Category>& categories() {
       {"Comparison", comparison_functions()},
       {"Logic and conditions", logic_functions()},
       {"Arithmetic", arithmetic_functions()},
+      {"Mathematics", math_functions()},
+      {"Strings", string_functions()},
+      {"Patterns", pattern_functions()},
+      {"Encodings and digests", encoding_functions()},
+      {"Fields and units of time", calendar_functions()},
+      {"Times as strings and numbers", time_conversion_functions()},
+      {"The clock and the watermark", clock_functions()},
+      {"Rows, arrays and maps", collection_functions()},
+      {"JSON", json_functions()},
   };
   return all;
 }
 
 constexpr std::array unmodelled_functions{
-    "BITAND",         "CURRENT_DATABASE", "RAND",          "RAND_INTEGER", "UUID",  "PARSE_JSON",
-    "TRY_PARSE_JSON", "OBJECT_OF",        "OBJECT_UPDATE", "TYPEOF",       "PRINTF"};
+    "CURRENT_DATABASE", "RAND",      "RAND_INTEGER",  "UUID",   "PARSE_JSON",
+    "TRY_PARSE_JSON",   "OBJECT_OF", "OBJECT_UPDATE", "TYPEOF", "PRINTF"};
 
 const std::map<std::string, const Function*, std::less<>>& functions_by_name() {
   static const auto index = [] {

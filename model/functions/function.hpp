@@ -111,8 +111,7 @@ Run run_strict(Strict compute, const Settings& settings);
 Type type_of_first(Call& call);
 Type type_of_all(Call& call);
 
-inline Value value_or_null(const std::optional<std::string>& text) {
-  return text ? Value::text(*text) : Value();
-}
+/// Skips the parts that are NULL.
+Value join_strings(std::span<const Value> parts, std::string_view separator);
 
 }  // namespace tidemark

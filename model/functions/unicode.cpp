@@ -25,7 +25,10 @@ std::int64_t character_count(std::string_view text) { return std::ranges::count_
 std::string_view take_characters(std::string_view text, std::int64_t count) {
   if (count >= std::ssize(text)) return text;
   std::size_t end = 0;
-  while (end < text.size() && (!starts_character(text[end]) || count-- > 0)) ++end;
+  for (; count > 0 && end < text.size(); --count) {
+    ++end;
+    while (end < text.size() && !starts_character(text[end])) ++end;
+  }
   return text.substr(0, end);
 }
 
@@ -34,6 +37,28 @@ std::vector<std::string_view> characters_of(std::string_view text) {
   for (; !text.empty(); text.remove_prefix(characters.back().size()))
     characters.push_back(take_characters(text, 1));
   return characters;
+}
+
+std::string_view last_character(std::string_view text) {
+  std::size_t start = text.size() - 1;
+  while (start > 0 && !starts_character(text[start])) --start;
+  return text.substr(start);
+}
+
+std::string character_with_code(int code_point) {
+  std::string text;
+  return icu::UnicodeString(code_point).toUTF8String(text);
+}
+
+std::u16string utf16_of(std::string_view text) {
+  const auto units = icu::UnicodeString::fromUTF8(text);
+  return {units.getBuffer(), static_cast<std::size_t>(units.length())};
+}
+
+std::int32_t java_hash(std::string_view text) {
+  std::uint32_t hash = 0;
+  for (const char16_t unit : utf16_of(text)) hash = hash * 31 + unit;
+  return static_cast<std::int32_t>(hash);
 }
 
 std::string repair_utf8(std::string_view bytes) {

@@ -20,7 +20,15 @@ std::string_view take_characters(std::string_view text, std::int64_t count);
 inline std::string_view drop_characters(std::string_view text, std::int64_t count) {
   return text.substr(take_characters(text, count).size());
 }
+/// For a string that is not empty.
+std::string_view last_character(std::string_view text);
 std::vector<std::string_view> characters_of(std::string_view text);
+std::string character_with_code(int code_point);
+
+std::u16string utf16_of(std::string_view text);
+
+/// Java's String.hashCode.
+std::int32_t java_hash(std::string_view text);
 
 /// With U+FFFD for each malformed sequence.
 std::string repair_utf8(std::string_view bytes);
