@@ -18,7 +18,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(rapidcheck REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
+find_package(ZLIB REQUIRED)
 
 include(cmake/folder.cmake)
 tidemark_folder(model PUBLIC fmt::fmt Boost::headers
@@ -27,9 +27,10 @@ tidemark_folder(model PUBLIC fmt::fmt Boost::headers
 tidemark_folder(sql PUBLIC tidemark::model)
 tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::flat_hash_map absl::btree)
 tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json
-                   PRIVATE ${CSV_LIBRARY} simdjson::simdjson ICU::uc Threads::Threads)
+                   PRIVATE absl::strings simdjson::simdjson ICU::uc ZLIB::ZLIB Threads::Threads)
 tidemark_folder(properties PUBLIC tidemark::sql tidemark::sim tidemark::io rapidcheck Threads::Threads)
 tidemark_folder(cli PUBLIC tidemark::properties PRIVATE CLI11::CLI11)
+target_compile_definitions(tidemark_properties PUBLIC TIDEMARK_VERSION="${PROJECT_VERSION}")
 
 add_executable(tidemark cli/main.cpp)
 target_link_libraries(tidemark PRIVATE tidemark::cli)

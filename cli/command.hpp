@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "io/scenario.hpp"
 #include "properties/engine.hpp"
 
 namespace CLI {
@@ -78,6 +79,11 @@ struct EngineChoice {
 /// The folder that holds adapters/ and scenarios/: the checkout, or share/tidemark once installed.
 std::filesystem::path data_folder();
 
+/// The folders of adapters/ that have an `engine` program.
+std::vector<std::string> bundled_engines();
+/// The command line that does `verb` for NAME or NAME@VERSION.
+std::vector<std::string> engine_command(const std::string& engine, const std::string& verb);
+
 /// `word` as a shell reads it back.
 std::string shell_quoted(const std::string& word);
 
@@ -86,5 +92,6 @@ Status status_of(const Error& error);
 /// FILE:LINE:COLUMN: message. An error with no file of its own lies in `sql`, the text of `file`, and is
 /// shown with its line and a caret.
 std::string error_text(const Error& error, const std::string& file = {}, std::string_view sql = {});
+std::string error_text(const Error& error, const Scenario& scenario);
 
 }  // namespace tidemark

@@ -4,10 +4,20 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/errors.hpp"
+#include "model/scanner.hpp"
 
 namespace tidemark {
+
+constexpr std::size_t max_text_size = std::size_t{1} << 30;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view not_utf8 =
+    "the text is not UTF-8; save the file as UTF-8, or convert it with iconv";
+
+/// How many of the bytes, from the first, are valid UTF-8.
+std::size_t utf8_prefix(std::string_view bytes);
 
 /// The file as UTF-8, without a byte-order mark.
 std::string read_text(const std::filesystem::path& file);
@@ -31,5 +41,10 @@ Position position_at(std::string_view text, std::size_t offset);
 
 /// "1 row", "2 rows".
 std::string counted(std::size_t count, std::string_view noun);
+
+/// The start of somebody's text, on one line and safe for a terminal.
+std::string excerpt(std::string_view text, std::size_t limit = 120);
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separator);
 
 }  // namespace tidemark

@@ -35,6 +35,9 @@ std::string json_page(const Json& json, std::size_t indent = 0);
 std::optional<std::pair<std::size_t, std::size_t>> find_in_json(std::string_view text,
                                                                 const std::string& pointer);
 
+/// The text of a number, as it was written.
+std::optional<std::string> number_text(const Json& json);
+
 Json value_json(const Value& value, const Type& type);
 Json row_json(const Row& row, const std::vector<Column>& columns);
 /// Throws BadJson, placed at `pointer`. A TIMESTAMP_LTZ with no Z or offset is on the clock of `zone`.

@@ -9,7 +9,7 @@ constexpr int protocol_version = 1;
 
 struct AdapterOptions {
   std::vector<std::string> command;  ///< The program and its arguments.
-  Millis timeout = 2 * one_minute;   ///< For the hello, and from one reply to the next.
+  Millis timeout = 30 * one_second;  ///< For the hello, and from one reply to the next.
   std::size_t restarts = 3;
 };
 

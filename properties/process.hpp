@@ -40,7 +40,7 @@ class Process {
   Event read_line(std::string& line, Deadline deadline);
   /// Closes its input, gives it `grace` to end, and kills its group. Gives its exit status as a shell would.
   int stop(std::chrono::milliseconds grace);
-  /// The last lines of its standard error.
+  /// The last lines of its standard error, each after a line break and a margin.
   std::string log_tail() const;
 
  private:

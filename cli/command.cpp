@@ -1,0 +1,117 @@
+// What the commands share: choosing an engine, and telling errors.
+#include "cli/command.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/files.hpp"
+#include "io/tableau.hpp"
+#include "model/text.hpp"
+#include "properties/adapter.hpp"
+
+namespace tidemark {
+namespace {
+
+/// The line of `where`, cut to what is near, over a caret.
+std::string line_with_caret(std::string_view sql, Position where) {
+  constexpr std::size_t reach = 100;
+  const std::vector<std::string_view> lines = split(sql, "\n");
+  if (where.line < 1 || static_cast<std::size_t>(where.line) > lines.size()) return {};
+  const std::string_view line = lines[where.line - 1];
+  std::vector<std::size_t> starts;  // Of its characters.
+  for (std::size_t at = 0; at <= line.size(); ++at)
+    if (at == line.size() || (line[at] & 0xC0) != 0x80) starts.push_back(at);
+  const std::size_t column = std::min<std::size_t>(std::max(where.column, 1), starts.size()) - 1;
+  const std::size_t from = starts[column - std::min(column, reach)];
+  const std::string before =
+      (from > 0 ? "..." : "") + excerpt(line.substr(from, starts[column] - from), line.size());
+  return fmt::format("\n  {}{}\n  {:{}}^", before, excerpt(line.substr(starts[column]), reach), "",
+                     display_width(before));
+}
+
+std::string placed_message(const std::string& file, Position where, std::string_view message) {
+  const std::string place = file.empty() ? "tidemark" : file;
+  if (where.line == 0 || file.empty()) return fmt::format("{}: {}", place, message);
+  if (where.column == 0) return fmt::format("{}:{}: {}", place, where.line, message);
+  return fmt::format("{}:{}:{}: {}", place, where.line, where.column, message);
+}
+
+}  // namespace
+
+void EngineChoice::declare(Options& options) {
+  options.text("--engine", "NAME[@VERSION]", engine, "A bundled engine, such as flink or flink@1.18.0");
+  options.text("--adapter", "COMMAND", adapter, "A shell command that speaks the adapter protocol");
+  options.duration("--timeout", timeout, "How long to wait for each reply of the engine");
+}
+
+std::unique_ptr<Engine> EngineChoice::start() const {
+  if (!engine.empty() && !adapter.empty()) throw BadInput("give --engine or --adapter, not both");
+  AdapterOptions options{engine.empty() ? std::vector<std::string>{"/bin/sh", "-c", adapter}
+                                        : engine_command(engine, "serve")};
+  if (!engine.empty()) options.timeout = 2 * one_minute;  // A JVM on a busy machine starts slowly.
+  options.timeout = timeout.value_or(options.timeout);
+  return start_adapter(options);
+}
+
+std::string EngineChoice::arguments() const {
+  if (!given()) return {};
+  return engine.empty() ? "--adapter " + shell_quoted(adapter) : "--engine " + shell_quoted(engine);
+}
+
+std::filesystem::path data_folder() {
+  const std::filesystem::path above =
+      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const std::filesystem::path installed = above / "share" / "tidemark";
+  return std::filesystem::is_directory(installed) ? installed : above;
+}
+
+std::vector<std::string> bundled_engines() {
+  std::vector<std::string> names;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(data_folder() / "adapters", absent))
+    if (std::filesystem::is_regular_file(entry.path() / "engine", absent))
+      names.push_back(entry.path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+std::vector<std::string> engine_command(const std::string& engine, const std::string& verb) {
+  const std::size_t at = engine.find('@');
+  const std::string name = engine.substr(0, at);
+  const std::vector<std::string> names = bundled_engines();
+  if (names.empty()) throw EngineFailure("there are no engines in " + (data_folder() / "adapters").string());
+  if (std::ranges::find(names, name) == names.end())
+    throw BadInput(fmt::format("there is no engine '{}' (only {}){}", name, fmt::join(names, ", "),
+                               suggestion(name, names)));
+  std::vector<std::string> command = {data_folder() / "adapters" / name / "engine", verb};
+  if (at != std::string::npos) command.push_back(engine.substr(at + 1));
+  return command;
+}
+
+std::string shell_quoted(const std::string& word) {
+  const auto plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 || std::string_view("_-./@=:,+").find(byte) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  return fmt::format("'{}'", fmt::join(split(word, "'"), R"('\'')"));
+}
+
+Status status_of(const Error& error) {
+  if (dynamic_cast<const NotModelled*>(&error) != nullptr) return Status::NotModelled;
+  return dynamic_cast<const EngineFailure*>(&error) != nullptr ? Status::EngineFailed : Status::BadInput;
+}
+
+std::string error_text(const Error& error, const std::string& file, std::string_view sql) {
+  if (!error.file.empty()) return placed_message(error.file, error.where, error.what());
+  return placed_message(file, error.where, error.what()) + line_with_caret(sql, error.where);
+}
+
+std::string error_text(const Error& error, const Scenario& scenario) {
+  if (!error.file.empty()) return error_text(error);
+  const Position where =
+      error.where.line == 0 ? Position{scenario.line, 1} : position_in_file(scenario, error.where);
+  return placed_message(scenario.file, where, error.what()) + line_with_caret(scenario.sql, error.where);
+}
+
+}  // namespace tidemark

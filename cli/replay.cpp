@@ -1,0 +1,232 @@
+#include "cli/replay.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/data_file.hpp"
+#include "io/files.hpp"
+#include "model/text.hpp"
+
+namespace tidemark {
+
+/// A data file's rows as records. The arrival column need not be one of the table's.
+class Replay::FileFeed : public Feed {
+ public:
+  FileFeed(Replay& replay, const Plan& plan, std::size_t table, const std::string& path,
+           std::string arrival_column)
+      : replay_(replay),
+        zone_(plan.settings.zone),
+        table_(table),
+        width_(plan.tables[table].columns.size()),
+        arrival_name_(std::move(arrival_column)),
+        name_(*replay.file_names_.insert(path == "-" ? "<stdin>" : path).first),
+        file_(path, with_arrival(plan.tables[table]), zone_) {}
+
+  Record* next() override {
+    DataFile::Entry* entry = file_.next();
+    if (entry == nullptr) {
+      for (const std::string& line : file_.notes()) replay_.note_once(line);
+      return nullptr;
+    }
+    record_.step.table = table_;
+    record_.step.op = entry->step.op;
+    record_.step.row.swap(entry->step.row);
+    record_.file = name_;
+    record_.line = entry->line;
+    if (!arrival_name_.empty()) take_arrival();
+    return &record_;
+  }
+
+ private:
+  Table with_arrival(Table table) {
+    if (arrival_name_.empty()) return table;
+    arrival_ = std::ranges::find(table.columns, arrival_name_, &InputColumn::name) - table.columns.begin();
+    if (arrival_ == width_)
+      table.columns.push_back({arrival_name_, {Type::TimestampLtz, 3}, false, arrival_name_});
+    const Type& type = table.columns[arrival_].type;
+    if (!type.is_timestamp() && type.kind != Type::BigInt)
+      throw BadInput(
+          fmt::format("--arrival-column {} is {}, but must be a timestamp, or a BIGINT of milliseconds",
+                      arrival_name_, to_string(type)));
+    arrival_kind_ = type.kind;
+    return table;
+  }
+
+  void take_arrival() {
+    const Value& time = record_.step.row[arrival_];
+    constexpr Millis reach = 10'000 * (365 * one_day);
+    if (time.is_null() ||
+        (arrival_kind_ == Type::BigInt && (time.integer() > reach || time.integer() < -reach)))
+      throw file_error(
+          name_, fmt::format("the row has no time in '{}', which is the --arrival-column", arrival_name_),
+          {record_.line, 1});
+    record_.arrival = arrival_kind_ == Type::BigInt      ? time.integer()
+                      : arrival_kind_ == Type::Timestamp ? zone_.instant(time.millis())
+                                                         : time.millis();
+    record_.step.row.resize(width_);
+  }
+
+  Replay& replay_;
+  TimeZone zone_;
+  std::size_t table_;
+  std::size_t width_;
+  std::string arrival_name_;
+  std::size_t arrival_ = 0;
+  Type::Kind arrival_kind_ = Type::Null;
+  std::string_view name_;
+  DataFile file_;
+  Record record_;
+};
+
+void Replay::declare(Options& options) {
+  options.required("FILE", file_, "A script (.sql) or a scenario (.json)");
+  options.each(
+      "--input", "TABLE=PATH",
+      [this](const std::string& text) {
+        const std::size_t equals = text.find('=');
+        if (equals == 0 || equals == std::string::npos)
+          throw BadInput(fmt::format("--input takes TABLE=PATH, not '{}'", text));
+        if (!inputs_.emplace(text.substr(0, equals), text.substr(equals + 1)).second)
+          throw BadInput(fmt::format("--input names table {} twice; put its files in one folder",
+                                     text.substr(0, equals)));
+      },
+      "Take a table's rows from a file, a folder, or - for standard input");
+  options.settings(compile_.settings);
+  options.duration("--disorder", disorder_, "Hold each row up for a random time of at most this");
+  options.number("--seed", seed_, "The seed of --disorder");
+  options.duration("--watermark-delay", watermark_delay_, "Replace the lag of every table's watermark");
+  options.text("--arrival-column", "COLUMN", arrival_column_,
+               "The time at which each row arrives: it orders the rows, and moves the clock");
+}
+
+const std::vector<Plan>& Replay::load() {
+  const std::string extension = lower_ascii(std::filesystem::path(file_).extension().string());
+  sql_ = read_text(file_ == "-" ? "/dev/stdin" : file_);
+  if (extension == ".jsonl") {
+    const std::vector<Scenario> all = load_scenarios(file_);
+    if (all.size() != 1)
+      throw file_error(
+          file_, fmt::format("the file holds {}; this command takes one, and `tidemark test` takes many",
+                             counted(all.size(), "scenario")));
+    scenario_ = all.front();
+  } else if (extension == ".json" || trim_blanks(sql_).starts_with('{')) {
+    scenario_ = parse_scenario(sql_, file_);
+  }
+  plans_ = scenario_ ? std::vector{compile(scenario_->sql, compile_)} : compile_script(sql_, compile_);
+  if (plans_.empty()) throw file_error(file_, "the script has no SELECT and no INSERT");
+
+  std::vector<std::string> tables;
+  bool has_watermark = false;
+  for (Plan& plan : plans_) {
+    if (watermark_delay_) set_watermark_delay(plan, *watermark_delay_);
+    for (const Table& table : plan.tables) {
+      tables.push_back(table.name);
+      has_watermark = has_watermark || (table.scanned && table.event_time);
+    }
+  }
+  if (watermark_delay_ && !has_watermark)
+    note_once("--watermark-delay changes nothing: no table that is read has a WATERMARK");
+  for (const auto& [name, path] : inputs_)
+    if (std::ranges::find(tables, name) == tables.end())
+      throw BadInput(fmt::format("--input names the table '{}', which is not declared{}", name,
+                                 suggestion(name, tables)));
+  return plans_;
+}
+
+std::string Replay::path_for(const Plan& plan, const Table& table) const {
+  if (const auto given = inputs_.find(table.name); given != inputs_.end()) return given->second;
+  for (const Plan* earlier = plans_.data(); earlier != &plan; ++earlier)
+    if (earlier->sink == table.name)
+      throw NotModelled(fmt::format("reading table {}, which an earlier INSERT writes, is not modelled; give "
+                                    "its rows with --input {}=FILE",
+                                    table.name, table.name),
+                        table.where);
+  if (const auto path = declared_path(table, file_)) return *path;
+  throw BadInput(
+      fmt::format(
+          "table {0} has no rows, since Tidemark contacts no connector; give them with --input {0}=FILE",
+          table.name),
+      table.where);
+}
+
+Input Replay::file_input(const Plan& plan, std::size_t table) {
+  const std::string path = path_for(plan, plan.tables[table]);
+  Input input{.table = table, .timed = !arrival_column_.empty() && !plan.tables[table].looked_up};
+  for (const std::string& file : data_files(path))
+    input.files.emplace_back([this, &plan, table, file, arrival = input.timed ? arrival_column_ : ""] {
+      return std::make_unique<FileFeed>(*this, plan, table, file, arrival);
+    });
+  if (is_rereadable(path)) return input;
+
+  const std::string& name = plan.tables[table].name;
+  for (const auto& [other, other_path] : inputs_)
+    if (other_path == path && other != name)
+      throw BadInput(fmt::format("tables {} and {} cannot share a pipe", name, other));
+  if (plans_.size() == 1 && !input.timed) return input;
+  OpenFeed& stored = piped_[fmt::format("{} {}", table, name)];
+  if (!stored) {
+    std::vector<Record> records;
+    for (const auto feed = input.files.front()(); const Record* record = feed->next();)
+      records.push_back(*record);
+    stored = stored_feed(std::move(records));
+  }
+  input.files = {stored};
+  return input;
+}
+
+std::unique_ptr<Feed> Replay::scenario_steps(const Plan& plan) {
+  if (!arrival_column_.empty())
+    throw BadInput("--arrival-column is for files; a scenario has its own order, and clock steps");
+  std::vector<Record> records;
+  for (Step& step : read_steps(*scenario_, plan))
+    if (!watermark_delay_ || step.kind != Step::Watermark) records.push_back({std::move(step)});
+  if (!disorder_) return stored_feed(std::move(records))();
+
+  const bool ends = !records.empty() && records.back().step.kind == Step::End;
+  if (ends) records.pop_back();
+  std::map<std::size_t, std::vector<Record>> by_table;
+  for (Record& record : records) {
+    if (record.step.kind != Step::Change)
+      throw BadInput("--disorder cannot shuffle a scenario that has watermark or clock steps");
+    by_table[record.step.table].push_back(std::move(record));
+  }
+  std::vector<Input> inputs;
+  inputs.reserve(by_table.size());
+  for (auto& [table, rows] : by_table) inputs.push_back({table, {stored_feed(std::move(rows))}});
+  return arrive_from(plan, inputs, ends);
+}
+
+std::unique_ptr<Feed> Replay::steps(const Plan& plan) {
+  if (scenario_ && inputs_.empty()) return scenario_steps(plan);
+  if (scenario_) note_once("--input takes the place of all the scenario's steps");
+  std::vector<Input> inputs;
+  for (std::size_t i = 0; i < plan.tables.size(); ++i) {
+    const Table& table = plan.tables[i];
+    if (!table.scanned && !table.looked_up) continue;
+    inputs.push_back(file_input(plan, i));
+    if (table.event_time && !table.watermark)
+      note_once(
+          fmt::format("a file has no SOURCE_WATERMARK(), so the watermark of {} moves only at the end; "
+                      "--watermark-delay gives it one",
+                      table.name));
+  }
+  return arrive_from(plan, inputs, true);
+}
+
+std::unique_ptr<Feed> Replay::arrive_from(const Plan& plan, const std::vector<Input>& inputs, bool ends) {
+  std::vector<std::string> notes;
+  std::unique_ptr<Feed> feed = arrive(plan, inputs, {disorder_.value_or(0), seed_, ends}, notes);
+  for (const std::string& line : notes) note_once(line);
+  return feed;
+}
+
+std::string Replay::describe(const Error& error) const {
+  return scenario_ ? error_text(error, *scenario_) : error_text(error, file_, sql_);
+}
+
+void Replay::note_once(const std::string& line) {
+  if (told_.insert(line).second) note(line);
+}
+
+}  // namespace tidemark

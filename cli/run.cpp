@@ -1,0 +1,160 @@
+// `tidemark run`: replays each query, prints its result, and tells what came too late.
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/replay.hpp"
+#include "io/files.hpp"
+#include "io/printer.hpp"
+#include "model/text.hpp"
+#include "sim/simulator.hpp"
+
+namespace tidemark {
+namespace {
+
+/// One query's replay. With the model, the simulator still runs beside it, to count the late rows.
+class QueryRun : public Observer {
+ public:
+  QueryRun(Replay& replay, const Plan& plan, const PrintOptions& options, bool model)
+      : replay_(replay),
+        plan_(plan),
+        printer_(make_printer(plan, options)),
+        model_(model),
+        shows_progress_(
+            isatty(STDERR_FILENO) != 0 &&
+            (isatty(STDOUT_FILENO) == 0 || options.format == "summary" || options.format == "final")) {}
+
+  Status run() {
+    Simulator simulator(plan_, *this);
+    const std::unique_ptr<Feed> feed = replay_.steps(plan_);
+    std::optional<Error> failure;
+    while (!failure && (record_ = feed->next()) != nullptr) failure = play(simulator);
+    if (shows_progress_) std::fputs("\r\033[K", stderr);
+    if (model_) print_model(failure);
+    if (!failure) {
+      printer_->finish(rows_);
+      note(lateness(simulator));
+      return Status::Fine;
+    }
+    printer_->fail(step_, failure->what());
+    note(replay_.describe(*failure));
+    note(fmt::format("the query stopped at step {}{}", step_,
+                     record_ != nullptr && record_->line > 0 ? ", on the row at " + origin() : ""));
+    return Status::BadInput;
+  }
+
+  void changed(Op op, const Row& row) override {
+    if (!model_) printer_->change(step_, op, row);
+  }
+  void late(const LateRow& row) override {
+    if (late_++ == 0) first_late_ = origin();
+    if (row.dropped) ++dropped_;
+  }
+  void unspecified(const Node& node, std::string_view what) override {
+    replay_.note_once(fmt::format("Flink's result may differ at the {}: {}", operator_name(node), what));
+  }
+
+ private:
+  std::optional<Error> play(Simulator& simulator) {
+    const Step& step = record_->step;
+    if (model_) steps_.push_back(step);
+    try {
+      simulator.play(step);
+    } catch (const QueryFailure& failure) {
+      return failure;
+    } catch (const BadInput& error) {
+      if (record_->line == 0 || !error.file.empty()) throw;
+      throw file_error(record_->file, error.what(), {record_->line, 1});
+    }
+    ++step_;
+    constexpr std::size_t rows_per_report = 1'000'000;
+    if (step.kind == Step::Change && ++rows_ % rows_per_report == 0 && shows_progress_)
+      fmt::print(stderr, "\r{} million rows", rows_ / rows_per_report);
+    return {};
+  }
+
+  void print_model(std::optional<Error>& failure) {
+    const Answer answer = define(plan_, steps_);
+    for (const Change& change : answer.changelog) printer_->change(change.step, change.op, change.row);
+    if (!answer.fails || (failure && answer.failed_step == step_)) return;
+    failure.emplace(*answer.fails);
+    step_ = answer.failed_step.value_or(step_);
+    record_ = nullptr;
+  }
+
+  std::string origin() const {
+    return record_->line > 0 ? fmt::format("{}:{}", record_->file, record_->line)
+                             : fmt::format("step {}", step_);
+  }
+
+  std::string lateness(const Simulator& simulator) const {
+    std::size_t open = 0;
+    std::size_t waiting = 0;
+    for (const OperatorState& state : simulator.state()) {
+      open += state.open_windows.size();
+      waiting += state.waiting_rows;
+    }
+    return fmt::format("{} read, {} late, {} dropped, {} still open{}{}", counted(rows_, "row"), late_,
+                       dropped_, counted(open, "window"),
+                       waiting > 0 ? fmt::format(", {} still waiting", counted(waiting, "row")) : "",
+                       late_ > 0 ? fmt::format(" (the first late row is at {})", first_late_) : "");
+  }
+
+  Replay& replay_;
+  const Plan& plan_;
+  std::unique_ptr<Printer> printer_;
+  bool model_;
+  bool shows_progress_;
+
+  const Record* record_ = nullptr;
+  std::vector<Step> steps_;  ///< For the model.
+  std::size_t step_ = 0;
+  std::size_t rows_ = 0;
+  std::size_t late_ = 0;
+  std::size_t dropped_ = 0;
+  std::string first_late_;
+};
+
+class RunCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    replay_.declare(options);
+    options.flag("--model", model_, "Use the defining evaluator, which is slow");
+    options.choice("--format", {"tableau", "json", "csv", "final", "summary"}, print_.format,
+                   "How to print the result; tableau by default");
+    options.flag("--verbatim", print_.verbatim,
+                 "In CSV, put no apostrophe before text that a spreadsheet would run");
+    options.number("--max-column-width", max_width_, "How much of a string a tableau shows; 30 by default");
+  }
+
+  Status run() override {
+    constexpr std::uint64_t widest = 100'000;
+    if (max_width_ > widest) throw BadInput(fmt::format("--max-column-width is at most {}", widest));
+    print_.max_width = max_width_;
+    try {
+      for (const Plan& plan : replay_.load())
+        if (const Status status = QueryRun(replay_, plan, print_, model_).run(); status != Status::Fine)
+          return status;
+      return Status::Fine;
+    } catch (const Error& error) {
+      if (print_.format == "json" && dynamic_cast<const InvalidSql*>(&error) != nullptr)
+        print(json_page(answer_json({.rejected = error.what()})) + '\n');
+      if (error.where.line == 0) throw;
+      note(replay_.describe(error));
+      return status_of(error);
+    }
+  }
+
+ private:
+  Replay replay_;
+  bool model_ = false;
+  PrintOptions print_;
+  std::uint64_t max_width_ = PrintOptions().max_width;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> run_command() { return std::make_unique<RunCommand>(); }
+
+}  // namespace tidemark

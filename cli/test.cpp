@@ -1,0 +1,263 @@
+// `tidemark test`: holds the oracle, or an engine, to what scenarios expect.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "io/files.hpp"
+#include "model/source.hpp"
+#include "model/text.hpp"
+#include "properties/compare.hpp"
+#include "sql/compile.hpp"
+
+namespace tidemark {
+namespace {
+
+/// The files that `paths` name, with folders opened to any depth.
+std::vector<std::filesystem::path> scenario_files(const std::vector<std::string>& paths) {
+  std::vector<std::filesystem::path> files;
+  for (const std::string& path : paths) {
+    if (!std::filesystem::is_directory(path)) {
+      if (path.ends_with(".sql"))
+        throw file_error(path, "test takes scenarios (.json or .jsonl); `tidemark run` takes a script");
+      files.emplace_back(path);
+      continue;
+    }
+    const auto first = static_cast<std::ptrdiff_t>(files.size());
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+      const std::string extension = lower_ascii(entry.path().extension().string());
+      const bool hidden = entry.path().filename().string().starts_with('.');
+      if (!entry.is_directory() && !hidden && (extension == ".json" || extension == ".jsonl"))
+        files.push_back(entry.path());
+    }
+    std::sort(files.begin() + first, files.end());
+  }
+  return files;
+}
+
+/// A scenario that is ready to be answered.
+struct ScenarioTest {
+  const Scenario* scenario;
+  std::optional<Expectation> expectation;
+  std::string refusal;  ///< Why Tidemark has no plan for it, with the position.
+};
+
+class TestCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.required("PATH", paths_, "Scenario files (.json, or .jsonl with one a line) and folders of them");
+    options.flag("--model", model_, "Use the defining evaluator, held to its tables");
+    options.flag("--update", update_,
+                 "Write the answer as the expectation, where that is missing or differs");
+    options.choice("--compare", {"final", "snapshots", "changelog", "ordered"}, strictest_,
+                   "The strictest level to compare at; for an engine the default is snapshots");
+    choice_.declare(options);
+    options.settings(compile_.settings);
+  }
+
+  Status run() override {
+    if (model_ && choice_.given()) throw BadInput("give --model or an engine, not both");
+    const std::vector<std::filesystem::path> files = scenario_files(paths_);
+    engine_ =
+        choice_.given() ? choice_.start() : oracle_engine(model_ ? Evaluator::Model : Evaluator::Simulator);
+    compile_.profile = profile_of(engine_->info());
+    for (const std::filesystem::path& file : files) test_file(file);
+
+    std::string line = fmt::format("{} passed, {} failed", passed_, failed_);
+    for (const auto& [count, what] : {std::pair(updated_, "updated"),
+                                      {unsupported_, "unsupported"},
+                                      {not_modelled_, "not modelled"},
+                                      {broken_, "broke the adapter"},
+                                      {unusable_, "could not be used"}})
+      if (count > 0) line += fmt::format(", {} {}", count, what);
+    print(line + '\n');
+
+    if (engine_->incidents() > 0) return Status::EngineFailed;
+    if (unusable_ > 0) return Status::BadInput;
+    if (failed_ > 0) return Status::Different;
+    if (not_modelled_ > 0) return Status::NotModelled;
+    if (passed_ + updated_ > 0) return Status::Fine;
+    if (unsupported_ > 0) throw EngineFailure("no scenario was judged: the engine supports none of them");
+    throw BadInput("no scenario was found");
+  }
+
+ private:
+  void test_file(const std::filesystem::path& file) {
+    std::vector<Scenario> scenarios;
+    try {
+      scenarios = load_scenarios(file);
+    } catch (const BadInput& error) {
+      note(error_text(error));
+      ++unusable_;
+    }
+    // The oracle takes one at a time, since it throws for a step that cannot happen.
+    const std::size_t batch = choice_.given() ? 32 : 1;
+    rewritten_.clear();
+    for (std::size_t first = 0; first < scenarios.size(); first += batch)
+      test_batch(std::span(scenarios).subspan(first, std::min(batch, scenarios.size() - first)));
+    if (rewritten_.empty()) return;
+
+    const std::string old = read_text(file);
+    std::vector<std::string_view> parts =
+        scenarios[0].text == old ? std::vector<std::string_view>{old} : split(old, "\n");
+    for (const auto& [line, text] : rewritten_) parts.at(line - 1) = text;
+    write_text(file, fmt::format("{}", fmt::join(parts, "\n")));
+  }
+
+  /// Runs `work`, and counts an error against the scenario.
+  template <class Work>
+  void guarded(const Scenario& scenario, Work work) {
+    try {
+      work();
+    } catch (const NotModelled& error) {
+      report("NOT MODELLED", scenario, error_text(error, scenario), not_modelled_);
+    } catch (const BadInput& error) {
+      note(error_text(error, scenario));
+      ++unusable_;
+    }
+  }
+
+  void test_batch(std::span<const Scenario> scenarios) {
+    std::vector<ScenarioTest> tests;
+    std::vector<Case> cases;
+    for (const Scenario& scenario : scenarios) guarded(scenario, [&] { prepare(scenario, tests, cases); });
+    std::vector<Reply> replies;
+    guarded(scenarios.front(), [&] { replies = engine_->run(cases); });
+    for (std::size_t i = 0; i < replies.size(); ++i)
+      guarded(*tests[i].scenario, [&] { conclude(tests[i], cases[i], replies[i]); });
+  }
+
+  void prepare(const Scenario& scenario, std::vector<ScenarioTest>& tests, std::vector<Case>& cases) const {
+    ScenarioTest test{&scenario};
+    Case item{with_settings(scenario.sql, compile_.settings)};
+    try {
+      item.plan = std::make_shared<const Plan>(compile(scenario.sql, compile_));
+      item.steps = read_steps(scenario, *item.plan);
+      for (std::size_t i = 0; i < item.steps.size(); ++i) check_step(*item.plan, item.steps[i], i);
+    } catch (const Error& error) {
+      const Status status = status_of(error);
+      // An engine may well know SQL that Tidemark does not.
+      if (dynamic_cast<const InvalidSql*>(&error) == nullptr &&
+          (status != Status::NotModelled || !choice_.given()))
+        throw;
+      test.refusal = error_text(error, scenario);
+      item.untyped_steps = json_line(scenario.json->value("steps", Json::array()));
+    }
+    test.expectation = expectation_of(scenario, item.plan.get());
+    if (!item.plan && choice_.given() && test.expectation && !test.expectation->answer.rejected &&
+        test.expectation->answer.columns.empty())
+      throw BadInput("the expectation needs \"columns\", since Tidemark cannot type its rows: " +
+                     test.refusal);
+    tests.push_back(std::move(test));
+    cases.push_back(std::move(item));
+  }
+
+  std::optional<Expectation> expectation_of(const Scenario& scenario, const Plan* plan) const {
+    try {
+      auto expectation = read_expectation(scenario, plan, parse_type);
+      if (!expectation && !update_) throw BadInput("the scenario has no \"expect\"; --update writes it");
+      return expectation;
+    } catch (const BadInput&) {
+      if (!update_) throw;
+      return {};  // It no longer fits the query, and is about to be replaced.
+    }
+  }
+
+  Level strictest(const Reply& reply) const {
+    if (reply.observes == Observed::LastTable) return Level::Final;
+    const Level asked = parse_level(strictest_).value_or(choice_.given() ? Level::Snapshots : Level::Ordered);
+    return model_ ? std::min(asked, Level::Snapshots) : asked;
+  }
+
+  void conclude(const ScenarioTest& test, const Case& item, Reply& reply) {
+    const Scenario& scenario = *test.scenario;
+    if (reply.kind == Reply::Broken)
+      return report("BROKEN", scenario, split(reply.message, "\n").front(), broken_);
+    if (reply.kind == Reply::Unsupported && !choice_.given()) throw NotModelled(reply.message);
+    if (reply.kind == Reply::Unsupported)
+      return report("UNSUPPORTED", scenario, excerpt(reply.message, 300), unsupported_);
+    if (reply.answer.columns.empty() && item.plan) reply.answer.columns = item.plan->root.columns;
+
+    const auto difference = test.expectation ? difference_from(*test.expectation, item, reply) : std::nullopt;
+    if (test.expectation && !difference) {
+      ++passed_;
+    } else if (reply.answer.rejected && !choice_.given()) {
+      // Not even --update takes a slip in the SQL for the expected result.
+      report("FAILED", scenario, "the SQL is refused\n" + test.refusal, failed_);
+    } else if (update_) {
+      update(scenario, reply);
+    } else {
+      const Plan unplanned{.root = {.columns = reply.answer.columns}};
+      report("FAILED", scenario, describe(*difference, item.plan ? *item.plan : unplanned, item.steps),
+             failed_);
+    }
+  }
+
+  std::optional<Difference> difference_from(const Expectation& expectation, const Case& item,
+                                            const Reply& reply) const {
+    const Level level = std::min(expectation.level, strictest(reply));
+    Answer expected = expectation.answer;
+    if (expected.columns.empty() && item.plan)
+      expected.columns = without_names(item.plan->root.columns, reply.answer.columns);
+    auto difference = compare(expected, reply.answer, level);
+    const auto legal = [&](const Answer& answer) {
+      return is_excused(*difference, *item.plan, item.steps, answer, level);
+    };
+    if (difference && item.plan && legal(expected) && (!choice_.given() || legal(reply.answer))) return {};
+    return difference;
+  }
+
+  /// The types by which the expected rows were read, under the names that the answer chose.
+  static std::vector<Column> without_names(std::vector<Column> columns, const std::vector<Column>& answered) {
+    for (std::size_t i = 0; i < std::min(columns.size(), answered.size()); ++i) {
+      columns[i].name = answered[i].name;
+      if ((columns[i].type.is_integer() && answered[i].type.is_integer()) ||
+          (columns[i].type.is_text() && answered[i].type.is_text()))
+        columns[i].type = answered[i].type;
+    }
+    return columns;
+  }
+
+  void update(const Scenario& scenario, const Reply& reply) {
+    const Json old = scenario.json->value("expect", Json::object());
+    Level level = old.contains("table") ? Level::Final : Level::Changelog;
+    if (old.contains("compare") && old["compare"].is_string())
+      level = parse_level(old["compare"].get<std::string>()).value_or(level);
+    const EngineInfo& info = engine_->info();
+    rewritten_[scenario.line] = with_expectation(
+        scenario, {reply.answer, std::min(level, strictest(reply)), info.name + ' ' + info.version});
+    report("UPDATED", scenario, "", updated_);
+  }
+
+  static void report(std::string_view verdict, const Scenario& scenario, std::string_view details,
+                     std::size_t& tally) {
+    ++tally;
+    print(fmt::format("{} {} ({}:{})\n", verdict, excerpt(scenario.name), scenario.file, scenario.line));
+    if (details.ends_with('\n')) details.remove_suffix(1);
+    if (!details.empty()) print(fmt::format("  {}\n", fmt::join(split(details, "\n"), "\n  ")));
+  }
+
+  std::vector<std::string> paths_;
+  bool model_ = false;
+  bool update_ = false;
+  std::string strictest_;
+  EngineChoice choice_;
+  CompileOptions compile_;
+
+  std::unique_ptr<Engine> engine_;
+  std::map<int, std::string> rewritten_;  ///< The current file's updated scenarios, by their lines.
+  std::size_t passed_ = 0;
+  std::size_t failed_ = 0;
+  std::size_t updated_ = 0;
+  std::size_t unsupported_ = 0;
+  std::size_t not_modelled_ = 0;
+  std::size_t broken_ = 0;
+  std::size_t unusable_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> test_command() { return std::make_unique<TestCommand>(); }
+
+}  // namespace tidemark

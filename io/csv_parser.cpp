@@ -1,0 +1,280 @@
+// CSV as people have it. The first records tell the delimiter, and whether there is a header.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/csv_record.hpp"
+#include "io/files.hpp"
+#include "io/row_parser.hpp"
+#include "model/scanner.hpp"
+#include "model/text.hpp"
+
+namespace tidemark {
+namespace {
+
+constexpr std::size_t no_field = std::numeric_limits<std::size_t>::max();
+constexpr std::size_t records_to_sniff = 20;
+
+class CsvParser : public RowParser {
+ public:
+  CsvParser(Lines lines, const Table& table, const TimeZone& zone)
+      : RowParser(std::move(lines), table, zone, "csv"),
+        null_literal_(option("null-literal")),
+        element_delimiter_(option("array-element-delimiter").value_or(";")),
+        empty_is_null_(flag("empty-string-as-null")),
+        may_be_long_(flag("ignore-trailing-unmappable")),
+        may_end_in_comma_(flag("allow-trailing-comma", true)),
+        may_be_short_(!flag("fail-on-missing-columns", true)) {
+    dialect_ = {character("field-delimiter").value_or(','), character("quote-character").value_or('"'),
+                character("escape-character"), flag("allow-comments"), flag("trim-spaces")};
+    if (flag("disable-quote-character")) dialect_.quote.reset();
+    if (element_delimiter_.empty()) element_delimiter_ = ";";
+    for (const InputColumn& column : table_.columns) physical_ += column.metadata ? 0 : 1;
+
+    const std::size_t preamble = sniff();
+    lines_.settle();
+    for (std::size_t i = 0; i < preamble && read_record(); ++i)
+      if (i + 1 < preamble) tally("skipped a line above the header");
+    if (preamble == 0 && flag("ignore-first-line")) read_record();
+  }
+
+  bool next(Step& step) override {
+    while (read_record())
+      if (is_row() && convert(step)) return true;
+    return false;
+  }
+
+ private:
+  std::optional<char> character(const std::string& name) const {
+    const auto text = option(name);
+    if (!text) return {};
+    if (text->size() == 1) return text->front();
+    if (*text == "\\t") return '\t';
+    int code = 128;
+    if (text->size() == 6 && text->starts_with("\\u"))
+      std::from_chars(&(*text)[2], text->data() + text->size(), code, 16);
+    if (code >= 0 && code < 128) return static_cast<char>(code);
+    throw BadInput(fmt::format("the option 'csv.{}' takes one ASCII character, not '{}'", name, *text),
+                   table_.where);
+  }
+
+  bool read_record() {
+    const bool more = record_.read(lines_, dialect_);
+    line_ = record_.line;
+    return more;
+  }
+
+  /// Settles the delimiter and the columns' fields. Gives the number of records up to and with the header.
+  std::size_t sniff() {
+    char best = dialect_.delimiter;
+    std::pair<std::size_t, std::size_t> best_score;
+    for (const char delimiter : {dialect_.delimiter, ',', ';', '\t', '|'}) {
+      if (delimiter == dialect_.delimiter && best_score.second > 0) continue;
+      if (delimiter != best && option("field-delimiter") && best_score.first > 0) break;
+      dialect_.delimiter = delimiter;
+      lines_.rewind();
+      std::pair<std::size_t, std::size_t> score;  // The records of the right width, and the most fields.
+      bool data_seen = false;
+      for (std::size_t count = 1; count <= records_to_sniff && read_record() && lines_.number() < 1000;
+           ++count) {
+        if (!data_seen && take_header()) return count;
+        const bool fits = take_positions();
+        data_seen = data_seen || (fits && looks_like_data());
+        score = {score.first + (fits ? 1 : 0), std::max(score.second, record_.fields.size())};
+      }
+      if (score > best_score && (physical_ > 1 || best_score.second == 0))
+        std::tie(best, best_score) = std::pair(delimiter, score);
+    }
+    dialect_.delimiter = best;
+    lines_.rewind();
+    if (flag("ignore-first-line")) read_record();
+    if (!read_record()) return 0;
+    const bool fits = take_positions();
+    return is_foreign_header(fits) ? 1 : 0;
+  }
+
+  std::size_t field_named(const std::string& name) const {
+    const auto& fields = record_.fields;
+    auto found = std::ranges::find(fields, name, trim_blanks);
+    if (found == fields.end()) found = std::ranges::find(fields, plain_name(name), plain_name);
+    return found == fields.end() ? no_field : found - fields.begin();
+  }
+
+  /// Takes the record as the header, if it names every physical column.
+  bool take_header() {
+    fields_.clear();
+    for (const InputColumn& column : table_.columns) {
+      fields_.push_back(field_named(column.name));
+      if (fields_.back() == no_field && column.metadata) fields_.back() = field_named(*column.metadata);
+      if (fields_.back() == no_field && !column.metadata) return false;
+    }
+    for (const std::size_t field : fields_) {
+      if (field == no_field) continue;
+      if (std::ranges::count(record_.fields, trim_blanks(record_.fields[field]), trim_blanks) > 1)
+        throw error(fmt::format("the header names '{}' twice", excerpt(record_.fields[field])),
+                    record_.column_of(field));
+    }
+    header_.assign(record_.fields.begin(), record_.fields.end());
+    width_ = header_.size();
+    while (width_ > 1 && trim_blanks(header_[width_ - 1]).empty()) --width_;
+    // A header written as "a, b, c" shows that the spaces belong to the delimiter.
+    const auto padded = [](const std::string& name) { return name.starts_with(' ') || name.ends_with(' '); };
+    if (width_ > 1 && std::all_of(header_.begin() + 1, header_.begin() + width_, padded))
+      dialect_.trim = flag("trim-spaces", true);
+    if (table_.mode != Table::Append && std::ranges::count(fields_, field_named("op")) == 0)
+      op_field_ = field_named("op");
+    return true;
+  }
+
+  /// Takes the fields in the order of the columns, with or without the METADATA ones. True if the width fits.
+  bool take_positions() {
+    const auto& fields = record_.fields;
+    const bool with_metadata = fields.size() == table_.columns.size();
+    fields_.clear();
+    width_ = 0;
+    for (const InputColumn& column : table_.columns)
+      fields_.push_back(column.metadata && !with_metadata ? no_field : width_++);
+    return record_.flaw.empty() && fields.size() >= width_ &&
+           std::all_of(fields.begin() + width_, fields.end(), std::mem_fn(&std::string_view::empty));
+  }
+
+  bool looks_like_data() const {
+    std::size_t filled = 0;
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (fields_[i] == no_field || record_.fields[fields_[i]].empty()) continue;
+      if (!read(record_.fields[fields_[i]], table_.columns[i].type)) return false;
+      ++filled;
+    }
+    return filled >= std::min<std::size_t>(width_, 2);  // A spreadsheet pads a title with empty cells.
+  }
+
+  /// A first record that names only some of the columns is a header that cannot be trusted.
+  bool is_foreign_header(bool fits) {
+    std::vector<std::string> missing;
+    for (const InputColumn& column : table_.columns)
+      if (!column.metadata && field_named(column.name) == no_field) missing.push_back(column.name);
+    const std::size_t named = physical_ - missing.size();
+    if (named == 0 || flag("ignore-first-line") || (fits && looks_like_data() && 2 * named <= physical_))
+      return false;
+    if (lenient_ && fits) {
+      tally("skipped a header that does not name every column, and took the columns in order");
+      return true;
+    }
+    throw error(
+        fmt::format("the header lacks the {} {} of table {}; to take the columns in order instead, add "
+                    "'csv.ignore-first-line' = 'true' to the table's WITH options",
+                    missing.size() == 1 ? "column" : "columns", fmt::join(missing, ", "), table_.name));
+  }
+
+  /// False for a record that is skipped.
+  bool is_row() {
+    auto& fields = record_.fields;
+    if (!record_.flaw.empty()) {
+      // Ignoring it would swallow all the lines after it.
+      if (lines_.number() > line_)
+        throw error(std::string(record_.flaw), record_.column_of(fields.size() - 1));
+      bad_row(std::string(record_.flaw), record_.column_of(fields.size() - 1));
+      return false;
+    }
+    if (header_.size() > 1 && std::ranges::equal(fields, header_)) {
+      tally("skipped a repeat of the header");
+      return false;
+    }
+    if (fields.size() > 1 && std::ranges::all_of(fields, &std::string_view::empty)) {
+      // With no event time it cannot be a row. Otherwise it may be one, or a spreadsheet's blank line.
+      tally(table_.event_time ? "skipped a line of empty cells" : "took a line of empty cells for a row");
+      if (table_.event_time) return false;
+    }
+    while (may_end_in_comma_ && fields.size() > width_ && fields.back().empty()) fields.pop_back();
+    if (fields.size() == width_ ||
+        (fields.size() > width_ && (may_be_long_ || fields.size() <= header_.size())))
+      return true;
+    if (fields.size() < width_ && (may_be_short_ || lenient_)) {
+      tally("took the missing fields of a short row for NULL");
+      return true;
+    }
+    bad_row(fmt::format("the row has {}, but {} has {}", counted(fields.size(), "field"),
+                        header_.empty() ? "table " + table_.name : "the header", counted(width_, "column")),
+            record_.column_of(std::min(fields.size() - 1, width_)));
+    return false;
+  }
+
+  bool convert(Step& step) {
+    step.op = Op::Insert;
+    if (op_field_ < record_.fields.size()) {
+      const auto op = parse_op(trim_blanks(record_.fields[op_field_]));
+      if (!op) bad_row("the op must be +I, -U, +U or -D", record_.column_of(op_field_));
+      if (!op) return false;
+      step.op = *op;
+    }
+    step.row.resize(fields_.size());
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      const InputColumn& column = table_.columns[i];
+      auto value =
+          fields_[i] < record_.fields.size() ? read(record_.fields[fields_[i]], column.type) : Value();
+      step.row[i] =
+          value ? *std::move(value) : bad_cell(column.name, complaint(i), record_.column_of(fields_[i]));
+    }
+    return true;
+  }
+
+  std::optional<Value> read(std::string_view text, const Type& type) const {
+    if (null_literal_ && text == *null_literal_) return Value();
+    if (type.is_text()) return text.empty() && empty_is_null_ ? Value() : Value::text(text);
+    if (type.is_nested()) return read_elements(text, type);
+    return trim_blanks(text).empty() ? Value() : cells_.read(text, type);
+  }
+
+  std::optional<Value> read_elements(std::string_view text, const Type& type) const {
+    if (text.empty()) return type.kind == Type::Array ? Value::list({}) : Value();
+    const std::vector<std::string_view> parts = split(text, element_delimiter_);
+    if (type.kind != Type::Array && (type.kind != Type::Row || parts.size() != type.fields.size())) return {};
+    Row items;
+    for (const std::string_view part : parts) {
+      const Type& item_type = type.fields[type.kind == Type::Row ? items.size() : 0].type;
+      auto item = item_type.is_nested() ? std::nullopt : read(part, item_type);
+      if (!item) return {};
+      items.push_back(*std::move(item));
+    }
+    return Value::list(std::move(items));
+  }
+
+  std::string complaint(std::size_t column) const {
+    const std::string_view text = record_.fields[fields_[column]];
+    std::string message = cells_.complaint(text, table_.columns[column].type);
+    static const std::vector<std::string> null_words = {"null", "\\n",  "na",  "n/a", "#n/a",
+                                                        "nan",  "none", "nil", "-",   "<null>"};
+    if (std::ranges::count(null_words, lower_ascii(text)) > 0)
+      return fmt::format(
+          "{}; if it stands for NULL, add 'csv.null-literal' = '{}' to the table's WITH options", message,
+          text);
+    if (line_ == 1)
+      message +=
+          "; if this line is a header with other names, add 'csv.ignore-first-line' = 'true' to the table's "
+          "WITH options";
+    return message;
+  }
+
+  CsvDialect dialect_;
+  std::optional<std::string> null_literal_;
+  std::string element_delimiter_;
+  bool empty_is_null_;
+  bool may_be_long_;
+  bool may_end_in_comma_;
+  bool may_be_short_;
+
+  CsvRecord record_;
+  std::size_t physical_ = 0;
+  std::vector<std::string> header_;
+  std::vector<std::size_t> fields_;  ///< Where each column is in a record.
+  std::size_t op_field_ = no_field;
+  std::size_t width_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<RowParser> csv_parser(Lines lines, const Table& table, const TimeZone& zone) {
+  return std::make_unique<CsvParser>(std::move(lines), table, zone);
+}
+
+}  // namespace tidemark

@@ -1,0 +1,64 @@
+#include "io/row_parser.hpp"
+
+#include <fmt/format.h>
+
+#include "io/files.hpp"
+#include "model/text.hpp"
+
+namespace tidemark {
+
+RowParser::RowParser(Lines lines, Table table, const TimeZone& zone, std::string format)
+    : lines_(std::move(lines)),
+      table_(std::move(table)),
+      cells_(table_, zone),
+      format_(std::move(format)),
+      lenient_(flag("ignore-parse-errors")) {}
+
+std::optional<std::string> RowParser::option(const std::string& name) const {
+  return table_option(table_, {format_ + '.' + name, "value." + format_ + '.' + name, "format." + name});
+}
+
+bool RowParser::flag(const std::string& name, bool otherwise) const {
+  const auto text = option(name);
+  if (!text) return otherwise;
+  if (const auto truth = parse_value(*text, {Type::Boolean})) return truth->is_true();
+  throw BadInput(fmt::format("the option '{}.{}' takes 'true' or 'false', not '{}'", format_, name, *text),
+                 table_.where);
+}
+
+BadInput RowParser::error(const std::string& message, int column) const {
+  return file_error(lines_.name(), message, {line_, column});
+}
+
+void RowParser::tally(const std::string& what) {
+  Tally& tally = tallies_[what];
+  if (tally.count++ == 0) tally.first_line = line_;
+}
+
+Value RowParser::bad_cell(const std::string& name, const std::string& complaint, int column) {
+  if (!lenient_) throw error(fmt::format("column {}: {}", name, complaint), column);
+  tally(fmt::format("took a bad value of {} for NULL, as '{}.ignore-parse-errors' asks", name, format_));
+  return {};
+}
+
+void RowParser::bad_row(const std::string& message, int column) {
+  if (!lenient_) throw error(message, column);
+  tally(fmt::format("skipped a malformed row, as '{}.ignore-parse-errors' asks", format_));
+}
+
+std::vector<std::string> RowParser::notes() const {
+  std::vector<std::string> notes;
+  notes.reserve(tallies_.size());
+  for (const auto& [what, tally] : tallies_)
+    notes.push_back(fmt::format("{}:{}: {}{}", lines_.name(), tally.first_line, what,
+                                tally.count > 1 ? fmt::format(" ({} times in all)", tally.count) : ""));
+  return notes;
+}
+
+std::string plain_name(std::string_view name) {
+  std::string plain = lower_ascii(name);
+  std::erase_if(plain, [](char byte) { return byte == ' ' || byte == '_' || byte == '-' || byte == '\t'; });
+  return plain;
+}
+
+}  // namespace tidemark
