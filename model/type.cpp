@@ -15,6 +15,7 @@ std::string sized_name(std::string_view name, const Type& type) {
 
 Type common_number(const Type& a, const Type& b) {
   const Type& wider = a.kind < b.kind ? b : a;
+  if (a.is_floating() && b.is_floating()) return a;  // Flink's planner holds both to be equally precise.
   if (wider.is_floating()) {
     return a.kind == Type::Decimal || b.kind == Type::Decimal ? Type{Type::Double} : wider;
   }
@@ -87,7 +88,7 @@ std::optional<Type> common_type(const Type& a, const Type& b) {
   const int precision = std::max(a.precision, b.precision);
   if (a.is_text() && b.is_text()) return Type{Type::VarChar, precision};
   if (a.is_binary() && b.is_binary()) return Type{Type::VarBinary, precision};
-  if (a.kind == b.kind || (a.is_timestamp() && b.is_timestamp())) return Type{a.kind, precision};
+  if (a.kind == b.kind || (a.is_timestamp() && b.is_timestamp())) return a.precision < b.precision ? b : a;
   return std::nullopt;
 }
 

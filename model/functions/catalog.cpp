@@ -36,8 +36,8 @@ const std::vector<Category>& categories() {
 }
 
 constexpr std::array unmodelled_functions{
-    "CURRENT_DATABASE", "RAND",      "RAND_INTEGER",  "UUID",   "PARSE_JSON",
-    "TRY_PARSE_JSON",   "OBJECT_OF", "OBJECT_UPDATE", "TYPEOF", "PRINTF"};
+    "CURRENT_DATABASE", "RAND",      "RAND_INTEGER",  "UUID",  "PARSE_JSON",
+    "TRY_PARSE_JSON",   "OBJECT_OF", "OBJECT_UPDATE", "TYPEOF"};
 
 const std::map<std::string, const Function*, std::less<>>& functions_by_name() {
   static const auto index = [] {

@@ -41,8 +41,9 @@ class MapBuilder {
 
 Type map_type(Call& call) {
   if (call.size() % 2 != 0) call.refuse("a value after each key");
-  Type key = call.unify(0, 2);
-  return Type::map(std::move(key), call.unify(1, 2));
+  const Type key = call.unify(0, 2);
+  const Type value = call.unify(1, 2);
+  return Type::map(key, value.kind == Type::Null ? key : value);
 }
 
 Value map_of_arguments(Args a) {
@@ -110,7 +111,7 @@ Value only_element(Args a) {
 
 /// For (array, element): gives both the same element type, and returns the array's type.
 Type with_element(Call& call) {
-  const auto element = common_type(element_of(call.type(0)), call.type(1));
+  const auto element = widest_type(element_of(call.type(0)), call.type(1));
   if (!element) call.refuse("an element of the array's type");
   call.coerce(0, Type::array(*element));
   call.coerce(1, *element);
@@ -237,10 +238,10 @@ Functions collection_functions() {
        changed_array<keep_distinct>},
       {"ARRAY_SORT", "ARRAY_SORT(array [, ascending [, nulls_first]])",
        "Sorted, by default ascending and with NULL lowest.", "ARRAY BOOLEAN? BOOLEAN?", type_of_first,
-       changed_array<sort_elements>},
+       changed_array<sort_elements>, or_bare_null},
       {"ARRAY_SLICE", "ARRAY_SLICE(array, first [, last])",
        "The elements from first to last. Negative places count from the end.", "ARRAY INTEGER INTEGER?",
-       type_of_first, changed_array<slice_elements>},
+       type_of_first, changed_array<slice_elements>, or_bare_null},
       {"ARRAY_CONCAT", "ARRAY_CONCAT(array, ...)", "The arrays joined.", "ARRAY ARRAY...", type_of_all,
        changed_array<append_arrays>},
       {"ARRAY_UNION", "ARRAY_UNION(a, b)", "The distinct elements of both arrays.", "ARRAY ARRAY",
@@ -255,7 +256,7 @@ Functions collection_functions() {
        extreme_element<false>},
       {"ARRAY_JOIN", "ARRAY_JOIN(array, separator [, for_null])",
        "The strings joined by the separator. NULL elements are replaced, or else skipped.",
-       "ARRAY STRING STRING?", joined_type, join_elements},
+       "ARRAY STRING STRING?", joined_type, join_elements, or_bare_null},
       {"MAP_KEYS", "MAP_KEYS(map)", "An array of the keys.", "MAP",
        [](Call& call) { return Type::array(call.type(0).fields[0].type); }, map_parts<0>},
       {"MAP_VALUES", "MAP_VALUES(map)", "An array of the values.", "MAP",

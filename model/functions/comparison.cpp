@@ -9,36 +9,52 @@
 namespace tidemark {
 namespace {
 
-/// Whether values of the two types compare as they are.
-bool share_representation(const Type& a, const Type& b) {
+/// Whether a value of the first type is already a value of the second.
+bool is_represented_as(const Type& a, const Type& b) {
   if (a.is_nested()) {
     return a.kind == b.kind &&
-           std::ranges::equal(a.fields, b.fields, share_representation, &Field::type, &Field::type);
+           std::ranges::equal(a.fields, b.fields, is_represented_as, &Field::type, &Field::type);
   }
   return a.kind == b.kind || a.kind == Type::Null || (a.is_integer() && b.is_integer()) ||
          (a.is_text() && b.is_text()) || (a.is_binary() && b.is_binary()) ||
-         (a.is_floating() && b.is_floating());
+         (a.kind == Type::Float && b.kind == Type::Double);
 }
 
-/// The type in which the two are compared. A string is read as whatever it is compared with.
-std::optional<Type> comparison_type(const Type& a, const Type& b) {
+/// A string is read as whatever it is compared with, but Flink refuses = between a string and a number.
+std::optional<Type> comparison_type(const Type& a, const Type& b, bool ordering) {
   if (auto common = common_type(a, b)) return common;
-  if (a.kind > b.kind) return comparison_type(b, a);
-  if (a.kind == Type::Date && b.is_timestamp()) return b;
-  if (a.is_text() && is_datetime(b)) return b;
-  if (a.kind == Type::Boolean && b.is_text()) return a;
-  return std::nullopt;
+  const Type& other = a.is_text() ? b : a;
+  if (!a.is_text() && !b.is_text()) return std::nullopt;
+  if (other.is_numeric() && ordering) return common_type(other, {Type::BigInt});
+  return is_datetime(other) || other.kind == Type::Boolean ? std::optional(other) : std::nullopt;
 }
 
 Type compared(Call& call) {
+  const bool ordering = call.name != "<>" && call.name.find_first_of("<>") == 0;
   std::optional<Type> common = call.type(0);
-  for (std::size_t i = 1; i < call.size() && common; ++i) common = comparison_type(*common, call.type(i));
+  for (std::size_t i = 1; i < call.size() && common; ++i)
+    common = comparison_type(*common, call.type(i), ordering);
   if (!common) call.refuse("values of comparable types; CAST one of them");
   for (std::size_t i = 0; i < call.size(); ++i) {
-    if (share_representation(call.type(i), *common)) continue;
-    call.coerce(i, common->kind == Type::Decimal ? decimal_type_of(call.type(i)) : *common);
+    const Type type = call.type(i);
+    if (is_represented_as(type, *common)) continue;
+    if (type.is_text() && !ordering && call.arguments[i].kind != Expr::Literal) {
+      call.arguments[i] = cast(std::move(call.arguments[i]), *common, call.settings, true);
+    } else {
+      call.coerce(i, common->kind == Type::Decimal && type.is_numeric() ? decimal_type_of(type) : *common);
+    }
   }
   return {Type::Boolean};
+}
+
+/// A list of numbers for a string, or of strings for a number, is cast to the type of what is sought.
+Type compared_with_list(Call& call) {
+  const Type sought = call.type(0).is_text() ? Type::string() : call.type(0);
+  for (std::size_t i = 1; i < call.size(); ++i) {
+    if (sought.is_text() ? call.type(i).is_numeric() : sought.is_numeric() && call.type(i).is_text())
+      call.coerce(i, sought);
+  }
+  return compared(call);
 }
 
 bool is_nan(const Value& value) { return value.kind() == Value::Kind::Real && std::isnan(value.real()); }
@@ -87,7 +103,8 @@ Functions comparison_functions() {
   const Type boolean{Type::Boolean};
   return {
       {"=", "a = b",
-       "Whether the values are equal. A string that is compared with a date or a time is cast to it.",
+       "Whether the values are equal. A string is cast to the date, time or boolean that it is compared "
+       "with.",
        "ANY ANY", compared, compare_arguments<false, true, false>},
       {"<>", "a <> b", "Whether the values differ.", "ANY ANY", compared,
        compare_arguments<true, false, true>},
@@ -108,7 +125,7 @@ Functions comparison_functions() {
        compared, SeesNulls{[](Args a) { return Value::boolean(a[0] == a[1]); }}},
       {"IN", "a IN (b, ...)",
        "TRUE if a equals one of the values, or else NULL if one is NULL, or else FALSE.", "ANY ANY ANY...",
-       compared, prepare_in},
+       compared_with_list, prepare_in},
       {"GREATEST", "GREATEST(a, ...)", "The largest value.", "ANY ANY...", type_of_all,
        [](Args a) { return *std::ranges::max_element(a.values); }},
       {"LEAST", "LEAST(a, ...)", "The smallest value.", "ANY ANY...", type_of_all,

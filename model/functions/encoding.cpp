@@ -41,6 +41,15 @@ Value sha2_digest(Args a) {
   }
 }
 
+Value hash_code(Args a) {
+  if (a.type(0).is_text())
+    return Value::integer(wrap_integer(std::abs(std::int64_t{java_hash(a.text(0))}), Type::Int));
+  if (!a.type(0).is_integer()) throw NotModelled("HASH_CODE of " + to_string(a.type(0)));
+  return a.type(0).kind == Type::BigInt
+             ? Value::integer(wrap_integer(a.integer(0) ^ a.integer(0) >> 32, Type::Int))
+             : a[0];
+}
+
 Value to_hex(Args a) {
   if (a.type(0).is_integer())
     return Value::text(fmt::format("{:X}", static_cast<std::uint64_t>(a.integer(0))));
@@ -171,7 +180,7 @@ Functions encoding_functions() {
       {"HEX", "HEX(x)", "The hexadecimal digits of a number, or of a string's bytes.", "INTEGER | STRING",
        string, to_hex},
       {"UNHEX", "UNHEX(s)", "The bytes that the hexadecimal digits stand for, or NULL.", "STRING", bytes,
-       from_hex},
+       from_hex, or_bare_null},
       {"TO_BASE64", "TO_BASE64(s)", "The bytes in Base64.", "STRING | BYTES", string,
        [](Args a) { return Value::text(absl::Base64Escape(std::string(a.text(0)))); }},
       {"FROM_BASE64", "FROM_BASE64(s)",
@@ -181,9 +190,10 @@ Functions encoding_functions() {
        "The bytes of s in UTF-8, UTF-16, UTF-16BE, UTF-16LE, ISO-8859-1 or US-ASCII.", "STRING STRING", bytes,
        encode_text},
       {"DECODE", "DECODE(bytes, charset)", "The opposite of ENCODE.", "BYTES STRING", string, decode_bytes},
-      {"URL_ENCODE", "URL_ENCODE(s)", "Encoded as in an HTML form.", "STRING", string, encode_url},
+      {"URL_ENCODE", "URL_ENCODE(s)", "Encoded as in an HTML form.", "STRING", string, encode_url,
+       or_bare_null},
       {"URL_DECODE", "URL_DECODE(s)", "The opposite of URL_ENCODE, or NULL for a broken escape.", "STRING",
-       string, decode_url},
+       string, decode_url, or_bare_null},
       {"PARSE_URL", "PARSE_URL(url, part [, key])",
        "The 'PROTOCOL', 'AUTHORITY', 'USERINFO', 'HOST', 'FILE', 'PATH', 'QUERY' or 'REF', or one key of the "
        "'QUERY'.",
@@ -196,11 +206,8 @@ Functions encoding_functions() {
       {"SHA512", "SHA512(s)", "The SHA-512 digest.", "STRING | BYTES", digits(128), digest<EVP_sha512>},
       {"SHA2", "SHA2(s, bits)", "The SHA-2 digest of 224, 256, 384 or 512 bits.",
        "STRING INTEGER | BYTES INTEGER", Type{Type::VarChar, 128}, sha2_digest},
-      {"HASH_CODE", "HASH_CODE(s)", "The absolute value of Java's hash code of the string.", "STRING",
-       Type{Type::Int},
-       [](Args a) {
-         return Value::integer(wrap_integer(std::abs(std::int64_t{java_hash(a.text(0))}), Type::Int));
-       }},
+      {"HASH_CODE", "HASH_CODE(x)", "Java's hash code of an integer, or its absolute value for a string.",
+       "ANY", Type{Type::Int}, hash_code},
   };
 }
 

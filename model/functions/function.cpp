@@ -75,7 +75,12 @@ void check_parameters(const Function& function, Call& call) {
     }
     for (std::size_t i = 0; i < call.size(); ++i) {
       const Family& family = *(*matched)[i];
-      if (!family.converts && call.type(i).kind != Type::Null) continue;
+      const bool bare_null = call.type(i).kind == Type::Null && family.typical != Type::Null;
+      if (bare_null && !function.takes_bare_null) {
+        call.refuse(fmt::format("no NULL without a type; write CAST(NULL AS {})",
+                                family.name == "NUMERIC" ? "INT" : family.name));
+      }
+      if (!family.converts && !bare_null) continue;
       const bool sized = family.typical == Type::VarChar || family.typical == Type::VarBinary;
       call.coerce(i, {family.typical, sized ? Type::unbounded : 0});
     }
@@ -129,9 +134,9 @@ void Call::coerce(std::size_t i, const Type& type) {
   arguments[i] = cast(std::move(arguments[i]), type, settings);
 }
 
-Type Call::unify(std::size_t first, std::size_t stride) {
+Type Call::unify(std::size_t first, std::size_t stride, decltype(&common_type) merge) {
   std::optional<Type> common = Type{};
-  for (std::size_t i = first; i < size() && common; i += stride) common = common_type(*common, type(i));
+  for (std::size_t i = first; i < size() && common; i += stride) common = merge(*common, type(i));
   if (!common) refuse("values that have a common type; CAST them to one");
   for (std::size_t i = first; i < size(); i += stride) coerce(i, *common);
   return *common;
@@ -151,8 +156,14 @@ void Call::refuse(std::string_view takes) const {
 
 Run run_strict(Strict compute, const Settings& settings) { return Eager<true>{compute, settings.zone}; }
 
+std::optional<Type> widest_type(const Type& a, const Type& b) {
+  auto common = common_type(a, b);
+  if (common && (common->is_floating() || common->is_timestamp())) common->kind = std::max(a.kind, b.kind);
+  return common;
+}
+
 Type type_of_first(Call& call) { return call.type(0); }
-Type type_of_all(Call& call) { return call.unify(); }
+Type type_of_all(Call& call) { return call.unify(0, 1, widest_type); }
 
 Expr call(std::string_view name, std::vector<Expr> arguments, const Settings& settings, Position where) {
   Expr expr{.kind = Expr::Call, .function = upper_ascii(name), .where = where};

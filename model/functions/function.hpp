@@ -25,7 +25,7 @@ struct Call {
   const Type& type(std::size_t i) const { return arguments[i].type; }
   void coerce(std::size_t i, const Type& type);
   /// Coerces every `stride`th argument from `first` to their common type, and returns it.
-  Type unify(std::size_t first = 0, std::size_t stride = 1);
+  Type unify(std::size_t first = 0, std::size_t stride = 1, decltype(&common_type) merge = common_type);
   /// Throws InvalidSql that names the given types, and then what the function `takes`.
   [[noreturn]] void refuse(std::string_view takes) const;
 };
@@ -79,7 +79,11 @@ struct Function {
   std::string_view parameters;
   std::variant<Type, Typing> result;
   std::variant<Strict, SeesNulls, Lazy, Prepared> implementation;
+  /// Whether NULL needs no CAST for a parameter other than ANY, as in Flink's newer functions.
+  bool takes_bare_null = false;
 };
+
+constexpr bool or_bare_null = true;
 
 using Functions = std::vector<Function>;
 
@@ -106,6 +110,9 @@ std::string function_reference();
 bool reads_context(std::string_view function, std::size_t arguments);
 
 Run run_strict(Strict compute, const Settings& settings);
+
+/// The common type by the rules of COALESCE and the collection functions, which differ a little from CASE's.
+std::optional<Type> widest_type(const Type& a, const Type& b);
 
 /// Typings that many functions share.
 Type type_of_first(Call& call);

@@ -242,9 +242,11 @@ Functions json_functions() {
        "STRING", string, json_verbatim},
       {"JSON_STRING", "JSON_STRING(a)", "The value as JSON.", "ANY", string,
        [](Args a) { return Value::text(json_text(json_argument(a, 0))); }},
-      {"JSON_QUOTE", "JSON_QUOTE(s)", "The string as a JSON string, in ASCII.", "STRING", string, json_quote},
+      {"JSON_QUOTE", "JSON_QUOTE(s)", "The string as a JSON string, in ASCII.", "STRING", string, json_quote,
+       or_bare_null},
       {"JSON_UNQUOTE", "JSON_UNQUOTE(s)",
-       "What a JSON string stands for. Anything else is returned as it is.", "STRING", string, json_unquote},
+       "What a JSON string stands for. Anything else is returned as it is.", "STRING", string, json_unquote,
+       or_bare_null},
   };
 }
 

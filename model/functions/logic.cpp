@@ -34,6 +34,13 @@ Type type_of_arms(Call& call) {
   return type;
 }
 
+Type type_of_if(Call& call) {
+  if (call.type(1).kind == Type::Null || call.type(2).kind == Type::Null)
+    call.refuse("no NULL without a type; CAST it, or use CASE");
+  if (call.type(1).is_timestamp() && call.type(2).is_timestamp()) call.coerce(2, call.type(1));
+  return call.unify(1);
+}
+
 Value choose_arm(const Expr& call, const Row& row, const Context& context) {
   const std::vector<Expr>& parts = call.arguments;
   for (std::size_t i = 0; i + 1 < parts.size(); i += 2) {
@@ -78,7 +85,7 @@ Functions logic_functions() {
        "The result of the first condition that is TRUE, or else d.", "ANY ANY ANY...", type_of_arms,
        choose_arm},
       {"IF", "IF(condition, a, b)", "a if the condition is TRUE, and b if it is FALSE or NULL.",
-       "BOOLEAN ANY ANY", type_of_arms, choose_arm},
+       "BOOLEAN ANY ANY", type_of_if, choose_arm},
       {"COALESCE", "COALESCE(a, ...)", "The first value that is not NULL.", "ANY ANY...", type_of_all,
        first_not_null},
       {"IFNULL", "IFNULL(a, b)", "a, or b if a is NULL.", "ANY ANY", type_of_all, first_not_null},

@@ -9,6 +9,7 @@
 
 #include "model/functions/cast.hpp"
 #include "model/functions/function.hpp"
+#include "model/functions/printf.hpp"
 #include "model/functions/unicode.hpp"
 #include "model/text.hpp"
 
@@ -194,7 +195,7 @@ Value is_digits(Args a) {
 
 Value is_number(Args a) {
   if (a[0].is_null() || !a.type(0).is_text())
-    return Value::boolean(!a[0].is_null() && a.type(0).is_numeric());
+    return Value::boolean(!a[0].is_null() && a.type(0).kind != Type::Decimal);
   return Value::boolean(convert_text(a.text(0), {Type::Double}, a.zone).has_value());
 }
 
@@ -241,7 +242,7 @@ Functions string_functions() {
       {"RTRIM", "RTRIM(s [, characters])", "Trimmed at the end.", "STRING STRING?", varying_first,
        [](Args a) { return trim_characters(a.text(0), a.text_or(1, " "), false, true); }},
       {"BTRIM", "BTRIM(s [, characters])", "Trimmed at both ends.", "STRING STRING?", string,
-       [](Args a) { return trim_characters(a.text(0), a.text_or(1, " "), true, true); }},
+       [](Args a) { return trim_characters(a.text(0), a.text_or(1, " "), true, true); }, or_bare_null},
       {"SUBSTRING, SUBSTR", "SUBSTRING(s FROM start [FOR length]), SUBSTR(s, start [, length])",
        "A part of the string. A negative start counts from the end, and a negative length gives NULL.",
        "STRING INTEGER INTEGER?", varying_first, substring_of},
@@ -265,9 +266,9 @@ Functions string_functions() {
          return Value::integer(nth_position(a.text(0), a.text(1), a.integer_or(2, 1), a.integer_or(3, 1)));
        }},
       {"STARTSWITH", "STARTSWITH(s, prefix)", "Whether s begins so.", "STRING STRING | BYTES BYTES", boolean,
-       [](Args a) { return Value::boolean(a.text(0).starts_with(a.text(1))); }},
+       [](Args a) { return Value::boolean(a.text(0).starts_with(a.text(1))); }, or_bare_null},
       {"ENDSWITH", "ENDSWITH(s, suffix)", "Whether s ends so.", "STRING STRING | BYTES BYTES", boolean,
-       [](Args a) { return Value::boolean(a.text(0).ends_with(a.text(1))); }},
+       [](Args a) { return Value::boolean(a.text(0).ends_with(a.text(1))); }, or_bare_null},
       {"REPLACE", "REPLACE(s, old, new)", "With every old replaced.", "STRING STRING STRING", string,
        replace_all},
       {"TRANSLATE", "TRANSLATE(s, from, to)",
@@ -282,7 +283,8 @@ Functions string_functions() {
       {"RPAD", "RPAD(s, length, pad)", "Padded at the end, or cut, to the length.", "STRING INTEGER STRING",
        string, pad_string<false>},
       {"SPLIT", "SPLIT(s, separator)", "An array of the parts between the separators.", "STRING STRING",
-       Type::array(string), [](Args a) { return Value::list(split_string(a.text(0), a.text(1))); }},
+       Type::array(string), [](Args a) { return Value::list(split_string(a.text(0), a.text(1))); },
+       or_bare_null},
       {"SPLIT_INDEX", "SPLIT_INDEX(s, separator, n)",
        "Part number n, counted from 0, or NULL. The separator may be a character's code.",
        "STRING STRING INTEGER | STRING INTEGER INTEGER", string, split_index},
@@ -291,7 +293,12 @@ Functions string_functions() {
        SeesNulls{[](Args a) {
          return !a[0].is_null() && a.integer(0) >= 1 && a.integer(0) < std::ssize(a) ? a[a.integer(0)]
                                                                                      : Value();
-       }}},
+       }},
+       or_bare_null},
+      {"PRINTF", "PRINTF(format, a, ...)",
+       "The values, which may be NULL, written by a Java format with %s, %d, %x, %f and %b. NULL if they do "
+       "not fit it.",
+       "STRING ANY...", string, SeesNulls{format_arguments}, or_bare_null},
       {"IS_ALPHA", "IS_ALPHA(s)", "Whether it is one or more letters; FALSE for NULL.", "STRING | NUMERIC",
        boolean, SeesNulls{[](Args a) { return consists_of(a[0], u_isalpha); }}},
       {"IS_DIGIT", "IS_DIGIT(s)", "Whether it is one or more digits; FALSE for NULL.", "STRING | NUMERIC",

@@ -140,7 +140,7 @@ Functions time_conversion_functions() {
        "The instant n seconds (precision 0) or milliseconds (3, the default) after 1970, or the one in the "
        "string.",
        "NUMERIC INTEGER? | STRING STRING? STRING?", Type{Type::TimestampLtz, 3},
-       [](Args a) { return a.type(0).is_text() ? text_to_instant(a) : number_to_instant(a); }},
+       [](Args a) { return a.type(0).is_text() ? text_to_instant(a) : number_to_instant(a); }, or_bare_null},
       {"UNIX_TIMESTAMP", "UNIX_TIMESTAMP([s [, pattern]])",
        "The seconds from 1970 to the time in the string, or to the clock. The least BIGINT if the string "
        "does not fit.",

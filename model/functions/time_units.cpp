@@ -102,7 +102,7 @@ Type field_shorthand(Call& call) {
 Type added_type(Call& call) {
   const TimeUnit& unit = measurable_unit(call, 0);
   Type type = call.type(2);
-  if (type.kind == Type::Date && is_within_day(unit)) type = {Type::Timestamp, 0};
+  if (type.kind == Type::Date && is_within_day(unit)) type = {Type::Timestamp, 6};
   if (unit.millis == 1) type.precision = std::max(type.precision, 3);
   call.coerce(2, type);
   return type;
@@ -117,8 +117,8 @@ Value add_units(Args a) {
 Type difference_type(Call& call) {
   measurable_unit(call, 0);
   if ((call.type(1).kind == Type::TimestampLtz) != (call.type(2).kind == Type::TimestampLtz) ||
-      (call.type(1).kind == Type::Time) != (call.type(2).kind == Type::Time)) {
-    call.refuse("two times of one kind; CAST one of them");
+      call.type(1).kind == Type::Time || call.type(2).kind == Type::Time) {
+    call.refuse("dates and timestamps, or two of TIMESTAMP_LTZ; CAST one of them");
   }
   return {Type::Int};
 }
@@ -170,12 +170,15 @@ Value shift_time(const Value& time, const Type& type, std::int64_t amount, bool 
 
 void check_rounding_unit(const Call& call) {
   const TimeUnit& unit = measurable_unit(call, 1);
-  if (call.type(0).kind == Type::Time && !is_within_day(unit))
+  if (call.type(0).kind == Type::Time && !is_within_day(unit) && unit.name != "DAY")
     call.refuse("a unit shorter than a day for a TIME");
 }
 
 Value round_time(Args a, bool up) {
   const TimeUnit& unit = unit_named(a.text(1));
+  if (a.result().kind == Type::Time && unit.name == "DAY") return a[0];
+  // Flink takes a DATE for the whole of its day, which ends when the next begins.
+  if (a.result().kind == Type::Date && unit.name == "DAY" && up) return Value::integer(a.integer(0) + 1);
   const Timestamp wall = to_wall(a[0], a.result(), a.zone);
   Millis start = 0;
   if (unit.months > 0) {
