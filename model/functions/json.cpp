@@ -17,18 +17,18 @@ namespace tidemark {
 namespace {
 
 /// Queries often read several fields of one document in turn, so the last one is kept.
-const std::optional<Json>& document_of(std::string_view text) {
+const std::optional<JsonNode>& document_of(std::string_view text) {
   thread_local std::string last_text;
-  thread_local std::optional<Json> last;
+  thread_local std::optional<JsonNode> last;
   if (text != last_text) {
-    last = parse_json(text);
+    last = parse_json_tree(text);
     last_text = text;
   }
   return last;
 }
 
 struct PathResult {
-  std::optional<Json> found;  ///< Nothing for an error; JSON's null if the result is empty.
+  std::optional<JsonNode> found;  ///< Nothing for an error; JSON's null if the result is empty.
   bool lax = false;
 };
 
@@ -36,8 +36,8 @@ struct PathResult {
 PathResult follow_path(Args a) {
   const auto path = compiled<JsonPath>(a.text(1));
   const auto& document = document_of(a.text(0));
-  if (!document && path->is_lax()) return {Json(), true};
-  if (!document || document->kind == Json::Null) return {};
+  if (!document && path->is_lax()) return {JsonNode(), true};
+  if (!document || document->kind == JsonNode::Null) return {};
   return {path->find(*document), path->is_lax()};
 }
 
@@ -47,7 +47,7 @@ QueryFailure path_failure(Args a) {
 }
 
 Value json_exists(Args a) {
-  if (const auto found = follow_path(a).found) return Value::boolean(found->kind != Json::Null);
+  if (const auto found = follow_path(a).found) return Value::boolean(found->kind != JsonNode::Null);
   if (a.text(2) == "ERROR") throw path_failure(a);
   return a.text(2) == "UNKNOWN" ? Value() : Value::boolean(a.text(2) == "TRUE");
 }
@@ -67,13 +67,13 @@ Type json_value_type(Call& call) {
 Value json_value(Args a) {
   if (a[0].is_null() || a[1].is_null()) return {};
   const auto [found, lax] = follow_path(a);
-  if (!found || found->kind == Json::Null || !found->is_scalar()) {
+  if (!found || found->kind == JsonNode::Null || !found->is_scalar()) {
     const std::size_t behaviour = found && (lax || found->is_scalar()) ? 3 : 5;
     if (a.text(behaviour) == "ERROR") throw path_failure(a);
     return a.text(behaviour) == "DEFAULT" ? a[behaviour + 1] : Value();
   }
   const bool fits =
-      a.result().is_text() || found->kind == (a.result().is_numeric() ? Json::Number : Json::Boolean);
+      a.result().is_text() || found->kind == (a.result().is_numeric() ? JsonNode::Number : JsonNode::Boolean);
   const auto value = fits ? parse_value(found->text, a.result()) : std::nullopt;
   if (!value)
     throw QueryFailure(
@@ -92,21 +92,22 @@ Type json_query_type(Call& call) {
 Value json_query(Args a) {
   if (a[0].is_null() || a[1].is_null()) return {};
   auto [found, lax] = follow_path(a);
-  const bool wraps = found && found->kind != Json::Null && a.text(3) != "WITHOUT" &&
-                     (a.text(3) == "UNCONDITIONAL" || found->kind != Json::Array);
-  if (wraps) found = Json{Json::Array, "", {*found}};
+  const bool wraps = found && found->kind != JsonNode::Null && a.text(3) != "WITHOUT" &&
+                     (a.text(3) == "UNCONDITIONAL" || found->kind != JsonNode::Array);
+  if (wraps) found = JsonNode{JsonNode::Array, "", {*found}};
   const bool as_text = a.result().is_text();
   if (found && !found->is_scalar() && as_text) return Value::text(json_text(*found));
-  if (found && found->kind == Json::Array) {
+  if (found && found->kind == JsonNode::Array) {
     Row items;
-    for (const Json& item : found->items) {
-      items.push_back(item.kind == Json::Null ? Value()
-                                              : Value::text(item.is_scalar() ? item.text : json_text(item)));
+    for (const JsonNode& item : found->items) {
+      items.push_back(item.kind == JsonNode::Null
+                          ? Value()
+                          : Value::text(item.is_scalar() ? item.text : json_text(item)));
     }
     return Value::list(std::move(items));
   }
   const std::string_view behaviour =
-      a.text(found && (found->kind == Json::Null || (lax && found->is_scalar())) ? 4 : 5);
+      a.text(found && (found->kind == JsonNode::Null || (lax && found->is_scalar())) ? 4 : 5);
   if (behaviour == "NULL") return {};
   if (behaviour == "EMPTY ARRAY") return as_text ? Value::text("[]") : Value::list({});
   if (behaviour == "EMPTY OBJECT" && as_text) return Value::text("{}");
@@ -115,10 +116,10 @@ Value json_query(Args a) {
 
 Value is_json(Args a) {
   if (a[0].is_null() || !document_of(a.text(0))) return Value::boolean(false);
-  const Json::Kind kind = document_of(a.text(0))->kind;
-  return Value::boolean(a.text(1) == "VALUE" || a.text(1) == (kind == Json::Array    ? "ARRAY"
-                                                              : kind == Json::Object ? "OBJECT"
-                                                                                     : "SCALAR"));
+  const JsonNode::Kind kind = document_of(a.text(0))->kind;
+  return Value::boolean(a.text(1) == "VALUE" || a.text(1) == (kind == JsonNode::Array    ? "ARRAY"
+                                                              : kind == JsonNode::Object ? "OBJECT"
+                                                                                         : "SCALAR"));
 }
 
 /// ISO 8601, with no more of the fraction than is needed.
@@ -132,16 +133,16 @@ std::string iso_time_text(const Value& value, Type type) {
   return type.kind == Type::TimestampLtz ? text + 'Z' : text;
 }
 
-Json json_of(const Value& value, const Type& type) {
+JsonNode json_of(const Value& value, const Type& type) {
   if (value.is_null()) return {};
-  if (type.is_text()) return {Json::String, std::string(value.text())};
-  if (type.is_binary()) return {Json::String, absl::Base64Escape(std::string(value.text()))};
-  if (type.kind == Type::Boolean) return {Json::Boolean, value.is_true() ? "true" : "false"};
-  if (is_datetime(type)) return {Json::String, iso_time_text(value, type)};
+  if (type.is_text()) return {JsonNode::String, std::string(value.text())};
+  if (type.is_binary()) return {JsonNode::String, absl::Base64Escape(std::string(value.text()))};
+  if (type.kind == Type::Boolean) return {JsonNode::Boolean, value.is_true() ? "true" : "false"};
+  if (is_datetime(type)) return {JsonNode::String, iso_time_text(value, type)};
   if (type.is_floating() && !std::isfinite(value.real())) throw QueryFailure("JSON has no NaN or infinity");
-  if (type.is_numeric()) return {Json::Number, big_decimal_text(to_text(value, type))};
+  if (type.is_numeric()) return {JsonNode::Number, big_decimal_text(to_text(value, type))};
   if (!type.is_nested()) throw NotModelled(fmt::format("{} in JSON", to_string(type)));
-  Json json{type.kind == Type::Array ? Json::Array : Json::Object};
+  JsonNode json{type.kind == Type::Array ? JsonNode::Array : JsonNode::Object};
   for (const Value& item : value.list()) {
     if (type.kind == Type::Array || type.kind == Type::Row) {
       const Field& field = type.fields[type.kind == Type::Row ? json.items.size() : 0];
@@ -157,10 +158,11 @@ Json json_of(const Value& value, const Type& type) {
 }
 
 /// What another JSON constructor has built goes in as JSON, not as a string.
-Json json_argument(Args a, std::size_t i) {
+JsonNode json_argument(Args a, std::size_t i) {
   const Expr& source = a.call.arguments[i];
   const bool built = source.is_call("JSON_OBJECT") || source.is_call("JSON_ARRAY") || source.is_call("JSON");
-  return built && !a[i].is_null() ? Json{Json::Number, std::string(a.text(i))} : json_of(a[i], a.type(i));
+  return built && !a[i].is_null() ? JsonNode{JsonNode::Number, std::string(a.text(i))}
+                                  : json_of(a[i], a.type(i));
 }
 
 Type json_object_type(Call& call) {
@@ -172,7 +174,7 @@ Type json_object_type(Call& call) {
 }
 
 Value json_object(Args a) {
-  Json object{Json::Object};
+  JsonNode object{JsonNode::Object};
   for (std::size_t i = 1; i < a.size(); i += 2) {
     if (a[i].is_null()) throw QueryFailure("a key of JSON_OBJECT is NULL");
     if (!a[i + 1].is_null() || a.text(0) == "NULL")
@@ -182,7 +184,7 @@ Value json_object(Args a) {
 }
 
 Value json_array(Args a) {
-  Json array{Json::Array};
+  JsonNode array{JsonNode::Array};
   for (std::size_t i = 1; i < a.size(); ++i) {
     if (!a[i].is_null() || a.text(0) == "NULL") array.items.push_back(json_argument(a, i));
   }
@@ -198,7 +200,7 @@ Value json_verbatim(Args a) {
 /// Unlike the other functions, this also escapes the slash and all that is not ASCII.
 Value json_quote(Args a) {
   std::string quoted;
-  const std::string plain = json_text({Json::String, std::string(a.text(0))});
+  const std::string plain = json_text({JsonNode::String, std::string(a.text(0))});
   for (const char16_t unit : utf16_of(plain)) {
     if (unit == '/') quoted += '\\';
     quoted += unit < 0x80 ? std::string(1, static_cast<char>(unit))

@@ -15,27 +15,27 @@ namespace tidemark {
 namespace {
 
 /// Builds the tree from nlohmann's events, since its own tree would round numbers to doubles.
-class JsonBuilder {
+class JsonTreeBuilder {
  public:
-  Json root() { return std::move(open_.front().items.front()); }
+  JsonNode root() { return std::move(open_.front().items.front()); }
 
-  bool null() { return add(Json::Null, "null"); }
-  bool boolean(bool truth) { return add(Json::Boolean, truth ? "true" : "false"); }
-  bool number_integer(std::int64_t number) { return add(Json::Number, std::to_string(number)); }
-  bool number_unsigned(std::uint64_t number) { return add(Json::Number, std::to_string(number)); }
+  bool null() { return add(JsonNode::Null, "null"); }
+  bool boolean(bool truth) { return add(JsonNode::Boolean, truth ? "true" : "false"); }
+  bool number_integer(std::int64_t number) { return add(JsonNode::Number, std::to_string(number)); }
+  bool number_unsigned(std::uint64_t number) { return add(JsonNode::Number, std::to_string(number)); }
   bool number_float(double /*rounded*/, const std::string& text) {
-    return add(Json::Number, big_decimal_text(text));
+    return add(JsonNode::Number, big_decimal_text(text));
   }
-  bool string(std::string& text) { return add(Json::String, text); }
+  bool string(std::string& text) { return add(JsonNode::String, text); }
   bool key(std::string& name) {
     key_ = name;
     return true;
   }
-  bool start_object(std::size_t /*size*/) { return open(Json::Object); }
-  bool start_array(std::size_t /*size*/) { return open(Json::Array); }
+  bool start_object(std::size_t /*size*/) { return open(JsonNode::Object); }
+  bool start_array(std::size_t /*size*/) { return open(JsonNode::Array); }
   bool end_object() { return end_array(); }
   bool end_array() {
-    Json closed = std::move(open_.back());
+    JsonNode closed = std::move(open_.back());
     open_.pop_back();
     open_.back().items.push_back(std::move(closed));
     return true;
@@ -46,17 +46,17 @@ class JsonBuilder {
   }
 
  private:
-  bool add(Json::Kind kind, std::string text) {
+  bool add(JsonNode::Kind kind, std::string text) {
     open_.back().items.push_back({kind, std::move(text), {}, std::move(key_)});
     return true;
   }
-  bool open(Json::Kind kind) {
+  bool open(JsonNode::Kind kind) {
     constexpr std::size_t deepest = 1000;  // As in Flink.
     open_.push_back({kind, "", {}, std::move(key_)});
     return open_.size() <= deepest + 1;
   }
 
-  std::vector<Json> open_{1};
+  std::vector<JsonNode> open_{1};
   std::string key_;
 };
 
@@ -75,15 +75,15 @@ void write_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-void write_json(std::string& out, const Json& json) {
-  if (json.kind == Json::String) return write_json_string(out, json.text);
+void write_json(std::string& out, const JsonNode& json) {
+  if (json.kind == JsonNode::String) return write_json_string(out, json.text);
   if (json.is_scalar()) {
-    out += json.kind == Json::Null ? "null" : json.text;
+    out += json.kind == JsonNode::Null ? "null" : json.text;
     return;
   }
-  const bool object = json.kind == Json::Object;
-  std::map<std::pair<std::string_view, std::size_t>, const Json*> ordered;
-  for (const Json& item : json.items)
+  const bool object = json.kind == JsonNode::Object;
+  std::map<std::pair<std::string_view, std::size_t>, const JsonNode*> ordered;
+  for (const JsonNode& item : json.items)
     ordered[{object ? std::string_view(item.key) : "", object ? 0 : ordered.size()}] = &item;
   out += object ? '{' : '[';
   for (const auto& [place, item] : ordered) {
@@ -99,15 +99,15 @@ void write_json(std::string& out, const Json& json) {
 
 }  // namespace
 
-std::optional<Json> parse_json(std::string_view text) {
-  JsonBuilder builder;
+std::optional<JsonNode> parse_json_tree(std::string_view text) {
+  JsonTreeBuilder builder;
   // Like Flink, this stops after the first value.
   if (!nlohmann::json::sax_parse(text, &builder, nlohmann::json::input_format_t::json, false))
     return std::nullopt;
   return builder.root();
 }
 
-std::string json_text(const Json& json) {
+std::string json_text(const JsonNode& json) {
   std::string text;
   write_json(text, json);
   return text;
@@ -180,19 +180,20 @@ JsonPath::JsonPath(std::string_view path) {
 }
 
 /// False if a step fails while the path is still `definite`, with only one way to go.
-bool JsonPath::collect(const Json& node, std::size_t step, bool definite, std::vector<Json>& found) const {
+bool JsonPath::collect(const JsonNode& node, std::size_t step, bool definite,
+                       std::vector<JsonNode>& found) const {
   if (step == steps_.size()) {
     found.push_back(node);
     return true;
   }
   const Step& next = steps_[step];
   if (next.kind == Step::Member) {
-    const auto member = std::ranges::find(node.items.rbegin(), node.items.rend(), next.name, &Json::key);
-    return node.kind == Json::Object && member != node.items.rend()
+    const auto member = std::ranges::find(node.items.rbegin(), node.items.rend(), next.name, &JsonNode::key);
+    return node.kind == JsonNode::Object && member != node.items.rend()
                ? collect(*member, step + 1, definite, found)
                : !definite;
   }
-  if (next.kind != Step::Wildcard && node.kind != Json::Array) return !definite;
+  if (next.kind != Step::Wildcard && node.kind != JsonNode::Array) return !definite;
   const std::int64_t size = std::ssize(node.items);
   const auto place = [&](std::int64_t index) { return index < 0 ? index + size : index; };
   const bool single = next.kind == Step::Element;
@@ -204,11 +205,11 @@ bool JsonPath::collect(const Json& node, std::size_t step, bool definite, std::v
   return reached;
 }
 
-std::optional<Json> JsonPath::find(const Json& root) const {
-  Json found{Json::Array};
+std::optional<JsonNode> JsonPath::find(const JsonNode& root) const {
+  JsonNode found{JsonNode::Array};
   if (broken_ || (!collect(root, 0, true, found.items) && !lax_)) return std::nullopt;
   if (std::ranges::any_of(steps_, [](const Step& step) { return step.kind >= Step::Slice; })) return found;
-  return found.items.empty() ? Json() : std::move(found.items.front());
+  return found.items.empty() ? JsonNode() : std::move(found.items.front());
 }
 
 }  // namespace tidemark

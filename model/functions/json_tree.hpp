@@ -8,22 +8,22 @@
 
 namespace tidemark {
 
-struct Json {
+struct JsonNode {
   enum Kind { Null, Boolean, Number, String, Array, Object };
 
   Kind kind = Null;
   std::string text;  ///< Of a scalar. A number keeps all its digits.
-  std::vector<Json> items;
+  std::vector<JsonNode> items;
   std::string key;  ///< Of an object's member.
 
   bool is_scalar() const { return kind < Array; }
 };
 
 /// Nothing if the text is not JSON.
-std::optional<Json> parse_json(std::string_view text);
+std::optional<JsonNode> parse_json_tree(std::string_view text);
 
 /// Without spaces, and with each object's keys sorted. Of equal keys, the last counts.
-std::string json_text(const Json& json);
+std::string json_text(const JsonNode& json);
 
 /// A number as Java's BigDecimal prints it: 1e3 is 1E+3.
 std::string big_decimal_text(std::string_view number);
@@ -36,7 +36,7 @@ class JsonPath {
 
   bool is_lax() const { return lax_; }
   /// Nothing if the path is broken or leads nowhere. One that may match several values gives an array.
-  std::optional<Json> find(const Json& root) const;
+  std::optional<JsonNode> find(const JsonNode& root) const;
 
  private:
   struct Step {
@@ -48,7 +48,7 @@ class JsonPath {
     std::optional<int> end;
   };
 
-  bool collect(const Json& node, std::size_t step, bool definite, std::vector<Json>& found) const;
+  bool collect(const JsonNode& node, std::size_t step, bool definite, std::vector<JsonNode>& found) const;
 
   bool lax_ = false;
   bool broken_ = false;
