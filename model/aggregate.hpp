@@ -41,6 +41,8 @@ struct AggregateCall {
 };
 
 bool is_aggregate_function(std::string_view name);
+/// Whether it is a function of a row's place, such as LAG, rather than of a group.
+bool needs_over(std::string_view name);
 
 /// The aggregate `name`, with its arguments checked and coerced. Throws InvalidSql or NotModelled.
 /// For OVER there are also ROW_NUMBER(), LAG(x [, n [, default]]), and RANK and DENSE_RANK, whose arguments

@@ -120,6 +120,7 @@ struct Rank {
   bool numbered = false;
   std::optional<AttachedWindow> window;  ///< Then its columns are part of `partition`.
   Millis ttl = 0;
+  bool is_limit = false;  ///< It was written as LIMIT.
 };
 
 /// Each partition's earliest row by event time, once the watermark has reached it.
@@ -220,6 +221,7 @@ struct Plan {
   Node root;
   Settings settings;
   std::string sink;  ///< The table of INSERT INTO, if any.
+  std::map<std::string, std::string> options;  ///< As SET left them.
 
   /// The columns that identify a row of an upsert result; none for any other.
   Columns key() const;

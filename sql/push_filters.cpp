@@ -1,0 +1,164 @@
+#include <algorithm>
+
+#include "sql/planner.hpp"
+#include "sql/rewrite.hpp"
+
+namespace tidemark {
+namespace {
+
+using Conditions = std::vector<Expr>;
+
+Node push(Node node, Conditions conditions);
+
+/// Removes and returns the conditions that pass `test`.
+template <class Test>
+Conditions extract(Conditions& conditions, Test test) {
+  Conditions taken;
+  Conditions left;
+  for (Expr& condition : conditions) (test(condition) ? taken : left).push_back(std::move(condition));
+  conditions = std::move(left);
+  return taken;
+}
+
+std::size_t inlined_size(const Expr& expr, const std::vector<Expr>* values) {
+  if (expr.kind == Expr::Column && values != nullptr) return inlined_size((*values)[expr.column], nullptr);
+  std::size_t size = 1;
+  for (const Expr& argument : expr.arguments) size += inlined_size(argument, values);
+  return size;
+}
+
+/// Views that each use a column twice would otherwise grow an expression exponentially.
+bool can_inline(const Expr& expr, const Project& project) {
+  return inlined_size(expr, &project.values) <= std::max<std::size_t>(inlined_size(expr, nullptr), 500);
+}
+
+Expr inlined(Expr expr, const Project& project) {
+  return replace_columns(std::move(expr), [&](const Expr& read) { return project.values[read.column]; });
+}
+
+Node push_into_project(Node node, Conditions conditions) {
+  Project& project = *node.as<Project>();
+  Node& input = node.inputs.front();
+  Conditions below = extract(conditions, [&](const Expr& condition) { return can_inline(condition, project); });
+  for (Expr& condition : below) condition = inlined(std::move(condition), project);
+  input = push(std::move(input), std::move(below));
+  const auto* inner = input.as<Project>();
+  if (inner != nullptr && std::ranges::all_of(project.values, [&](const Expr& value) { return can_inline(value, *inner); })) {
+    for (Expr& value : project.values) value = inlined(std::move(value), *inner);
+    input = Node(std::move(input.inputs.front()));
+  }
+  return filtered(std::move(node), std::move(conditions));
+}
+
+struct Places {
+  std::int64_t first = 1;
+  std::optional<std::int64_t> last;
+};
+
+/// Narrows `places` by a comparison of `column` with a constant, and says whether that is all it does.
+bool narrows(Places& places, const Expr& condition, std::size_t column) {
+  const auto is_place = [&](const Expr& expr) { return expr.kind == Expr::Column && expr.column == column; };
+  const auto number = [](const Expr& expr) {
+    const std::optional<Value> value = expr.type.is_integer() ? constant_value(expr) : std::nullopt;
+    return value && !value->is_null() ? std::optional(std::clamp<std::int64_t>(value->integer(), -1, 1LL << 60)) : std::nullopt;
+  };
+  const auto at_most = [&](std::int64_t last) { places.last = std::min(places.last.value_or(last), last); };
+  const std::vector<Expr>& operands = condition.arguments;
+  if (condition.is_call("IN") && is_place(operands[0]) && std::all_of(operands.begin() + 1, operands.end(), number))
+    at_most(*number(*std::ranges::max_element(operands, {}, number)));
+  if (operands.size() != 2 || !(is_place(operands[0]) || is_place(operands[1]))) return false;
+  const bool mirrored = is_place(operands[1]);
+  const std::optional<std::int64_t> bound = number(operands[mirrored ? 0 : 1]);
+  const std::string& name = condition.function;
+  if (!bound || (name != "=" && name != "<" && name != "<=" && name != ">" && name != ">=")) return false;
+  const std::int64_t strict = name.ends_with('=') ? 0 : 1;
+  if (name == "=" || name.starts_with('<') != mirrored) at_most(*bound - strict);
+  if (name == "=" || name.starts_with('>') != mirrored) places.first = std::max(places.first, *bound + strict);
+  return true;
+}
+
+Node push_into_over(Node node, Conditions conditions) {
+  node.inputs.front() = push(std::move(node.inputs.front()), {});
+  const Over over = *node.as<Over>();
+  const std::string& function = over.calls.front().function;
+  const std::size_t column = node.columns.size() - 1;
+  if (over.calls.size() > 1 || (function != "ROW_NUMBER" && function != "RANK" && function != "DENSE_RANK"))
+    return filtered(std::move(node), std::move(conditions));
+
+  Places places;
+  const bool bounded = !extract(conditions, [&](const Expr& each) { return narrows(places, each, column); }).empty();
+  const auto is_variable_bound = [&](const Expr& each) {
+    return each.function.starts_with('<') && each.function != "<>" && each.arguments[0] == column_ref(column, {Type::BigInt});
+  };
+  if (!places.last && std::ranges::any_of(conditions, is_variable_bound))
+    throw NotModelled("a Top-N whose N is not a whole constant is not modelled", node.where);
+  if (!bounded && !places.last) return filtered(std::move(node), std::move(conditions));
+  if (function != "ROW_NUMBER") throw InvalidSql("on a stream, Top-N takes ROW_NUMBER(), not " + function + "()", node.where);
+  if (places.last.value_or(0) < 1) throw InvalidSql("Top-N needs a last place of at least 1, as in rn <= 3", node.where);
+  node.op = Rank{.partition = over.partition, .order = over.order, .first = static_cast<std::size_t>(places.first),
+                 .last = static_cast<std::size_t>(*places.last), .ttl = over.ttl};
+  return filtered(std::move(node), std::move(conditions));
+}
+
+/// Whether `expr` is surely NULL when the columns that `is_null` names are.
+bool is_null_with(const Expr& expr, const std::function<bool(std::size_t)>& is_null) {
+  if (expr.kind == Expr::Column) return is_null(expr.column);
+  const auto strict = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "NOT", "CAST", "LIKE"};
+  if (expr.is_call("IN")) return is_null_with(expr.arguments.front(), is_null);
+  return std::ranges::count(strict, expr.function) > 0 &&
+         std::ranges::any_of(expr.arguments, [&](const Expr& argument) { return is_null_with(argument, is_null); });
+}
+
+Node push_into_join(Node node, Conditions conditions) {
+  Join& join = *node.as<Join>();
+  const std::size_t width = node.inputs[0].columns.size();
+  const std::array<std::function<bool(std::size_t)>, 2> is_on = {[=](std::size_t column) { return column < width; },
+                                                                 [=](std::size_t column) { return column >= width; }};
+  // An outer join whose padded rows the filter removes does not pad them.
+  const auto keeps_padded = [&](std::size_t side) {
+    return join.pads(side) && std::ranges::none_of(conditions, [&](const Expr& each) {
+             return is_null_with(each.is_call("IS NOT NULL") ? each.arguments.front() : each, is_on[1 - side]);
+           });
+  };
+  if (!join.only_tests())
+    join.kind = keeps_padded(0) ? (keeps_padded(1) ? Join::Full : Join::Left) : (keeps_padded(1) ? Join::Right : Join::Inner);
+
+  Conditions on = conjuncts(join.condition);
+  if (join.kind == Join::Inner) {
+    std::ranges::move(extract(conditions, std::not_fn(reads_context)), std::back_inserter(on));
+    std::ranges::move(extract(on, reads_context), std::back_inserter(conditions));
+  }
+  for (const std::size_t side : {0U, 1U}) {
+    const auto is_own = [&](const Expr& each) { return !reads_any(each, is_on[1 - side]) && !reads_context(each); };
+    // A versioned table keeps every version, whatever the condition says of it.
+    const bool versioned = side == 1 && std::holds_alternative<Join::Temporal>(join.timing);
+    const bool keeps_unmatched = join.pads(side) || (side == 0 && (join.kind == Join::Anti || join.kind == Join::Mark));
+    Conditions below = versioned || keeps_unmatched ? Conditions() : extract(on, is_own);
+    if (!versioned && !join.pads(1 - side) && (side == 0 || !join.only_tests()))
+      std::ranges::move(extract(conditions, is_own), std::back_inserter(below));
+    for (Expr& each : below) each = shift_columns(std::move(each), side == 0 ? 0 : -static_cast<std::ptrdiff_t>(width));
+    node.inputs[side] = push(std::move(node.inputs[side]), std::move(below));
+  }
+  join.condition = conjunction(std::move(on));
+  return filtered(std::move(node), std::move(conditions));
+}
+
+/// `node` under a filter of `conditions`.
+Node push(Node node, Conditions conditions) {
+  if (const auto* filter = node.as<Filter>()) {
+    Conditions all = conjuncts(filter->condition);
+    std::ranges::move(conditions, std::back_inserter(all));
+    return push(std::move(node.inputs.front()), std::move(all));
+  }
+  if (node.as<Project>() != nullptr) return push_into_project(std::move(node), std::move(conditions));
+  if (node.as<Over>() != nullptr) return push_into_over(std::move(node), std::move(conditions));
+  if (node.as<Join>() != nullptr) return push_into_join(std::move(node), std::move(conditions));
+  for (Node& input : node.inputs) input = push(std::move(input), {});
+  return filtered(std::move(node), std::move(conditions));
+}
+
+}  // namespace
+
+Node push_filters(Node node) { return push(std::move(node), {}); }
+
+}  // namespace tidemark

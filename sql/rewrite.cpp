@@ -1,0 +1,126 @@
+#include "sql/rewrite.hpp"
+
+#include <algorithm>
+
+namespace tidemark {
+
+std::vector<Expr> conjuncts(Expr condition) {
+  std::vector<Expr> all;
+  if (condition.is_call("AND")) {
+    for (Expr& operand : condition.arguments) std::ranges::move(conjuncts(std::move(operand)), std::back_inserter(all));
+  } else if (condition.kind != Expr::Literal || !condition.value.is_true()) {
+    all.push_back(std::move(condition));
+  }
+  return all;
+}
+
+Expr conjunction(std::vector<Expr> conditions) {
+  if (conditions.empty()) return literal(Value::boolean(true), {Type::Boolean});
+  const Position where = conditions.front().where;
+  return conditions.size() == 1 ? std::move(conditions.front()) : call("AND", std::move(conditions), {}, where);
+}
+
+bool reads_any(const Expr& expr, const std::function<bool(std::size_t)>& test) {
+  if (expr.kind == Expr::Column) return test(expr.column);
+  return std::ranges::any_of(expr.arguments, [&](const Expr& argument) { return reads_any(argument, test); });
+}
+
+Expr replace_columns(Expr expr, const std::function<Expr(const Expr&)>& replacement) {
+  if (expr.kind == Expr::Column) return replacement(expr);
+  for (Expr& argument : expr.arguments) argument = replace_columns(std::move(argument), replacement);
+  return expr;
+}
+
+Expr shift_columns(Expr expr, std::ptrdiff_t by) {
+  return replace_columns(std::move(expr), [by](Expr reference) {
+    reference.column += static_cast<std::size_t>(by);
+    return reference;
+  });
+}
+
+std::vector<Expr*> expressions_of(Operator& op) {
+  std::vector<Expr*> all;
+  const auto add = [&](std::vector<Expr>& exprs) {
+    for (Expr& expr : exprs) all.push_back(&expr);
+  };
+  std::visit(
+      [&](auto& kind) {
+        if constexpr (requires { kind.condition; }) all.push_back(&kind.condition);
+        if constexpr (requires { kind.collection; }) all.push_back(&kind.collection);
+        if constexpr (requires { kind.values; }) add(kind.values);
+        if constexpr (requires { add(kind.keys); }) add(kind.keys);
+        if constexpr (requires { kind.rows; }) std::ranges::for_each(kind.rows, add);
+        if constexpr (requires { kind.calls; }) {
+          for (AggregateCall& each : kind.calls) {
+            add(each.arguments);
+            if (each.filter) all.push_back(&*each.filter);
+          }
+        }
+      },
+      op);
+  return all;
+}
+
+std::vector<Expr> references_to(const std::vector<Column>& columns) {
+  std::vector<Expr> references;
+  for (std::size_t i = 0; i < columns.size(); ++i) references.push_back(column_ref(i, columns[i].type));
+  return references;
+}
+
+Expr null_literal(const Type& type) { return literal({}, type); }
+
+Expr bigint_literal(std::size_t number) {
+  return literal(Value::integer(static_cast<std::int64_t>(number)), {Type::BigInt});
+}
+
+Node stacked(Operator op, Node input, const std::vector<Column>& added, Position where) {
+  Node node{std::move(op), {}, input.columns, where};
+  node.columns.insert(node.columns.end(), added.begin(), added.end());
+  node.inputs.push_back(std::move(input));
+  return node;
+}
+
+Node joined(Join join, Node left, Node right, Position where) {
+  std::vector<Column> added;
+  if (join.kind == Join::Mark) added.push_back({"has_match", {Type::Boolean}});
+  if (!join.only_tests()) added = right.columns;
+  Node node = stacked(std::move(join), std::move(left), added, where);
+  node.inputs.push_back(std::move(right));
+  return node;
+}
+
+Node filtered(Node input, std::vector<Expr> conditions) {
+  if (conditions.empty()) return input;
+  const Position where = conditions.front().where;
+  return stacked(Filter{conjunction(std::move(conditions))}, std::move(input), {}, where);
+}
+
+Node projected(Node input, std::vector<Expr> values, const std::vector<std::string>& names) {
+  std::vector<Column> columns;
+  for (const Expr& value : values) {
+    Column column = value.kind == Expr::Column ? input.columns[value.column] : Column{"$" + std::to_string(columns.size()), value.type};
+    if (columns.size() < names.size()) column.name = names[columns.size()];
+    columns.push_back(std::move(column));
+  }
+  const Position where = input.where;
+  Node node = stacked(Project{std::move(values)}, std::move(input), {}, where);
+  node.columns = std::move(columns);
+  return node;
+}
+
+Node trimmed(Node input, std::size_t width) {
+  if (input.columns.size() == width) return input;
+  std::vector<Expr> values = references_to(input.columns);
+  values.resize(width);
+  return projected(std::move(input), std::move(values));
+}
+
+std::size_t column_for(Node& node, const Expr& value) {
+  if (value.kind == Expr::Column) return value.column;
+  std::vector<Expr> values = references_to(node.columns);
+  values.push_back(value);
+  node = projected(std::move(node), std::move(values));
+  return node.columns.size() - 1;
+}
+
+}  // namespace tidemark

@@ -1,0 +1,79 @@
+#include "sql/scope.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "sql/rewrite.hpp"
+
+namespace tidemark {
+
+std::optional<Expr> Scope::find(const std::vector<std::string>& path, Position where) const {
+  // The column's name comes after a table's, or else first. What follows it names fields.
+  for (const std::size_t start : {1U, 0U}) {
+    const Entry* found = nullptr;
+    for (const Entry& entry : entries) {
+      if (start >= path.size() || entry.name != path[start]) continue;
+      if (start == 1 ? entry.table != path[0] : entry.needs_table) continue;
+      if (found != nullptr)
+        throw InvalidSql(fmt::format("the column '{}' is ambiguous; {}", entry.name,
+                                     entry.table == found->table
+                                         ? "give one of the two another name"
+                                         : fmt::format("write {0}.{2} or {1}.{2}", found->table, entry.table, entry.name)),
+                         where);
+      found = &entry;
+    }
+    if (found == nullptr) continue;
+    Expr value = found->value;
+    value.where = where;
+    for (std::size_t i = start + 1; i < path.size(); ++i) value = field_of(std::move(value), path[i], where);
+    return value;
+  }
+  const std::optional<Expr> outside = outer == nullptr ? std::nullopt : outer->scope->find(path, where);
+  if (!outside) return std::nullopt;
+  outer->arguments.push_back(*outside);
+  return column_ref(Correlation::first_column + outer->arguments.size() - 1, outside->type);
+}
+
+Expr Scope::resolve(const std::vector<std::string>& path, Position where) const {
+  if (std::optional<Expr> value = find(path, where)) return std::move(*value);
+  if (path.size() == 1 && upper_ascii(path[0]) == "PI") return call("PI", {}, {}, where);
+  const std::string written = fmt::format("{}", fmt::join(path, "."));
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) names.push_back(path.size() > 1 ? entry.table + "." + entry.name : entry.name);
+  throw InvalidSql(fmt::format("unknown column '{}'{}", written, suggestion(written, names)), where);
+}
+
+std::vector<Scope::Entry> Scope::expand(const std::vector<std::string>& qualifier, Position where) const {
+  std::vector<Entry> chosen;
+  std::ranges::copy_if(entries, std::back_inserter(chosen), [&](const Entry& entry) {
+    return qualifier.empty() ? !entry.needs_table : qualifier.size() == 1 && entry.table == qualifier[0];
+  });
+  if (chosen.empty() && qualifier.empty()) throw InvalidSql("SELECT * needs a FROM clause", where);
+  if (chosen.empty()) {
+    const Expr row = resolve(qualifier, where);
+    if (row.type.kind != Type::Row) throw InvalidSql(".* takes a table or a ROW", where);
+    for (const Field& field : row.type.fields) chosen.push_back({"", field.name, field_of(row, field.name, where)});
+  }
+  for (Entry& entry : chosen) entry.value.where = where;
+  return chosen;
+}
+
+Scope scope_of(const Node& node, const std::string& table, Correlation* outer) {
+  Scope scope{{}, outer};
+  for (const Expr& reference : references_to(node.columns))
+    scope.entries.push_back({table, node.columns[reference.column].name, reference});
+  return scope;
+}
+
+Expr field_of(Expr row, const std::string& name, Position where) {
+  std::vector<std::string> names;
+  if (row.type.kind == Type::Row) std::ranges::transform(row.type.fields, std::back_inserter(names), &Field::name);
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end())
+    throw InvalidSql(fmt::format("{} has no field '{}'{}", to_string(row.type), name, suggestion(name, names)), where);
+  return call("FIELD", {std::move(row), literal(Value::integer(found - names.begin()), {Type::Int})}, {}, where);
+}
+
+}  // namespace tidemark
