@@ -46,6 +46,9 @@ struct AttachedWindow {
 struct Scan {
   std::size_t table = 0;
   Millis ttl = 0;  ///< State TTL, here and below; 0 for none.
+  /// For a temporal join it gives the table's history instead: every change but -U, followed by whether it
+  /// is a deletion.
+  bool history = false;
 };
 
 struct Values {
@@ -176,6 +179,7 @@ struct Join {
   struct Temporal {
     std::array<std::size_t, 2> time{};
     Columns version_key;
+    std::optional<std::size_t> deleted;  ///< The right column that marks a deletion.
   };
   /// Each left row meets the right table as it stands when the row arrives.
   struct Lookup {};
@@ -229,6 +233,11 @@ struct Plan {
 
 /// Every node, each after its inputs.
 std::vector<const Node*> nodes_of(const Node& root);
+
+/// Every expression of the operator, but for a join's keys, which repeat its condition.
+std::vector<Expr*> expressions_of(Operator& op);
+/// Whether one of the node's own expressions reads the clock or the watermark.
+bool reads_context(const Node& node);
 
 /// For people: "window aggregate", "Top-N", "interval join".
 std::string operator_name(const Node& node);

@@ -16,6 +16,14 @@ BadInput absent_row(const Plan& plan, const Step& step, std::size_t number);
 /// row whose event time is NULL.
 Millis watermark_after(const Plan& plan, std::size_t table, const Step& step, const Context& before);
 
+/// A row of the table, as a scan gives it.
+Row scanned_row(const Table& table, Row row, const Context& now);
+
+/// What a scan of a table's history gives for a change.
+inline std::optional<Row> history_row(Op op, const Row& row) {
+  return op == Op::UpdateBefore ? std::nullopt : std::optional(concat(row, {Value::boolean(op == Op::Delete)}));
+}
+
 /// Processing time after `step`. It starts at the epoch and never goes back.
 inline Millis clock_after(const Step& step, Millis before) {
   return step.kind == Step::Clock && step.time > before ? step.time : before;

@@ -45,6 +45,9 @@ inline Millis wall_time(const Window& window, Millis time, const Settings& setti
 /// The windows that hold `wall`, by their ends. For SESSION, the row's own window before any merging.
 std::vector<Span> windows_of(const Window& window, Millis wall);
 
+/// The first of them that ends after `ending_after`. Not for SESSION.
+std::optional<Span> first_window(const Window& window, Millis wall, Millis ending_after);
+
 /// The values of window_start, window_end and window_time.
 Row window_columns(const Window& window, Span span, const Settings& settings);
 

@@ -1,7 +1,9 @@
 // Recursive descent over tokens. Each parse_*.cpp file holds one part of the grammar.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 #include "sql/ast.hpp"
 #include "sql/lexer.hpp"

@@ -105,6 +105,24 @@ std::optional<Columns> version_key(const Node& node, const std::vector<Table>& t
   return key;
 }
 
+/// Makes a changing table give its history, and returns the column that marks deletions.
+std::optional<std::size_t> expose_history(Node& node) {
+  if (!node.updating) return std::nullopt;
+  if (auto* scan = node.as<Scan>()) {
+    *scan = {scan->table, 0, true};
+  } else if (auto* project = node.as<Project>()) {
+    const std::optional<std::size_t> deleted = expose_history(node.inputs.front());
+    if (!deleted) return std::nullopt;
+    project->values.push_back(column_ref(*deleted, {Type::Boolean}));
+  } else {
+    if (node.inputs.front().updating) throw NotModelled("a versioned view over rows that change is not modelled", node.where);
+    return std::nullopt;
+  }
+  node.updating = false;
+  node.columns.push_back({"is_deleted", {Type::Boolean}});
+  return node.columns.size() - 1;
+}
+
 bool is_stored_table(const Node& node) {
   if (node.as<Project>() != nullptr || node.as<Filter>() != nullptr) return is_stored_table(node.inputs.front());
   return node.as<Scan>() != nullptr;
@@ -142,6 +160,7 @@ void plan_as_of(Node& node, Join& join, const std::vector<Table>& tables) {
   std::erase_if(join.keys, [&](const Join::Key& key) {
     return reads_any(key.sides[1], [&](std::size_t column) { return std::ranges::count(temporal.version_key, column) == 0; });
   });
+  temporal.deleted = expose_history(node.inputs[1]);
 }
 
 }  // namespace
@@ -183,6 +202,9 @@ void plan_join(Node& node, const std::vector<Table>& tables) {
   }
   if (reads_any(join.condition, [&](std::size_t column) { return both[column].time == Column::ProcessingTime; }))
     throw NotModelled("this use of processing time in a join condition is not modelled", node.where);
+  if (node.inputs[1].columns.size() == both.size() - width) return;
+  node.columns.push_back(node.inputs[1].columns.back());
+  node = trimmed(std::move(node), both.size());
 }
 
 }  // namespace tidemark

@@ -121,9 +121,7 @@ Node with_clock_read(Node node) {
   std::vector<Expr> values = references_to(node.columns);
   for (Expr& value : values) read_clock(value, node.columns);
   const std::vector<std::string> names = names_of(node.columns);
-  node = projected(std::move(node), std::move(values), names);
-  node.updating = node.inputs.front().updating;
-  return node;
+  return projected(std::move(node), std::move(values), names);
 }
 
 void require_append_only(const Node& input, const std::string& subject, Position where) {

@@ -38,29 +38,6 @@ Expr shift_columns(Expr expr, std::ptrdiff_t by) {
   });
 }
 
-std::vector<Expr*> expressions_of(Operator& op) {
-  std::vector<Expr*> all;
-  const auto add = [&](std::vector<Expr>& exprs) {
-    for (Expr& expr : exprs) all.push_back(&expr);
-  };
-  std::visit(
-      [&](auto& kind) {
-        if constexpr (requires { kind.condition; }) all.push_back(&kind.condition);
-        if constexpr (requires { kind.collection; }) all.push_back(&kind.collection);
-        if constexpr (requires { kind.values; }) add(kind.values);
-        if constexpr (requires { add(kind.keys); }) add(kind.keys);
-        if constexpr (requires { kind.rows; }) std::ranges::for_each(kind.rows, add);
-        if constexpr (requires { kind.calls; }) {
-          for (AggregateCall& each : kind.calls) {
-            add(each.arguments);
-            if (each.filter) all.push_back(&*each.filter);
-          }
-        }
-      },
-      op);
-  return all;
-}
-
 std::vector<Expr> references_to(const std::vector<Column>& columns) {
   std::vector<Expr> references;
   for (std::size_t i = 0; i < columns.size(); ++i) references.push_back(column_ref(i, columns[i].type));
@@ -74,7 +51,7 @@ Expr bigint_literal(std::size_t number) {
 }
 
 Node stacked(Operator op, Node input, const std::vector<Column>& added, Position where) {
-  Node node{std::move(op), {}, input.columns, where};
+  Node node{std::move(op), {}, input.columns, where, input.updating};
   node.columns.insert(node.columns.end(), added.begin(), added.end());
   node.inputs.push_back(std::move(input));
   return node;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "model/plan.hpp"
 
@@ -27,9 +28,6 @@ bool reads_any(const Expr& expr, const std::function<bool(std::size_t column)>& 
 Expr replace_columns(Expr expr, const std::function<Expr(const Expr& reference)>& replacement);
 /// `expr` with each column numbered `by` higher.
 Expr shift_columns(Expr expr, std::ptrdiff_t by);
-
-/// Every expression of the operator.
-std::vector<Expr*> expressions_of(Operator& op);
 
 std::vector<Expr> references_to(const std::vector<Column>& columns);
 Expr null_literal(const Type& type);

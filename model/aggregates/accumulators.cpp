@@ -1,0 +1,167 @@
+#include "model/aggregates/accumulators.hpp"
+
+#include <deque>
+#include <set>
+#include <stdexcept>
+#include <unordered_map>
+
+namespace tidemark {
+namespace {
+
+struct CountState {
+  std::int64_t rows = 0;
+
+  void update(const Row& /*arguments*/, std::int64_t count, std::uint64_t /*arrival*/) { rows += count; }
+  void merge(const CountState& other) { rows += other.rows; }
+  Value result() const { return Value::integer(rows); }
+};
+
+struct TallyState {
+  std::shared_ptr<std::function<Value(const Tally&)>> finish;
+  Tally tally;
+
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
+    const auto entry = tally.try_emplace(arguments).first;
+    entry->second += count;
+    if (entry->second == 0) tally.erase(entry);
+  }
+  void merge(const TallyState& other) {
+    for (const auto& [arguments, count] : other.tally) tally[arguments] += count;
+  }
+  Value result() const { return (*finish)(tally); }
+};
+
+struct SequenceState {
+  std::shared_ptr<std::function<Value(const Sequence&)>> finish;
+  bool retractable = false;
+  Sequence sequence;
+  std::set<std::pair<Value, std::uint64_t>> by_value;  ///< Only if retractable.
+
+  /// Of equal values the oldest goes first, as it does from a sliding frame.
+  void update(const Row& arguments, std::int64_t count, std::uint64_t arrival) {
+    if (count > 0) {
+      sequence.emplace_hint(sequence.end(), arrival, arguments.front());
+      if (retractable) by_value.emplace(arguments.front(), arrival);
+    } else if (const auto oldest = by_value.lower_bound({arguments.front(), 0}); oldest != by_value.end()) {
+      sequence.erase(oldest->second);
+      by_value.erase(oldest);
+    }
+  }
+  void merge(const SequenceState& other) {
+    sequence.insert(other.sequence.begin(), other.sequence.end());
+    by_value.insert(other.by_value.begin(), other.by_value.end());
+  }
+  Value result() const { return (*finish)(sequence); }
+};
+
+/// The one value that wins so far. It cannot retract.
+struct ExtremeState {
+  bool highest = false;
+  bool by_arrival = false;
+  Value best;
+  std::uint64_t best_arrival = 0;
+
+  void offer(const Value& value, std::uint64_t arrival) {
+    const std::weak_ordering order = by_arrival ? arrival <=> best_arrival : value <=> best;
+    if (!best.is_null() && (highest ? order <= 0 : order >= 0)) return;
+    best = value;
+    best_arrival = arrival;
+  }
+  void update(const Row& arguments, std::int64_t /*count*/, std::uint64_t arrival) { offer(arguments.front(), arrival); }
+  void merge(const ExtremeState& other) {
+    if (!other.best.is_null()) offer(other.best, other.best_arrival);
+  }
+  Value result() const { return best; }
+};
+
+/// Shows `inner` only the first of equal arguments, and takes it back with the last.
+struct DistinctState {
+  struct Seen {
+    std::int64_t count = 0;
+    std::uint64_t arrival = 0;
+  };
+
+  std::unique_ptr<Accumulator> inner;
+  std::unordered_map<Row, Seen, RowHash> seen;
+
+  void update(const Row& arguments, std::int64_t count, std::uint64_t arrival) {
+    const auto [entry, is_new] = seen.try_emplace(arguments, Seen{0, arrival});
+    if (is_new) inner->add(arguments, arrival);
+    entry->second.count += count;
+    if (entry->second.count > 0) return;
+    inner->retract(arguments);
+    seen.erase(entry);
+  }
+  void merge(const DistinctState& other) {
+    for (const auto& [arguments, first] : other.seen) update(arguments, first.count, first.arrival);
+  }
+  Value result() const { return inner->result(); }
+};
+
+struct RankState {
+  bool dense = false;
+  std::int64_t rows = 0;
+  std::int64_t rank = 0;
+  Row keys;
+
+  void update(const Row& arguments, std::int64_t /*count*/, std::uint64_t /*arrival*/) {
+    if (++rows == 1 || arguments != keys) rank = dense ? rank + 1 : rows;
+    keys = arguments;
+  }
+  static void merge(const RankState& /*other*/) { throw std::logic_error("frames are never merged"); }
+  Value result() const { return Value::integer(rank); }
+};
+
+struct LagState {
+  std::size_t offset = 1;
+  std::deque<Value> recent;
+  Value fallback;
+
+  void update(const Row& arguments, std::int64_t /*count*/, std::uint64_t /*arrival*/) {
+    recent.push_back(arguments.front());
+    if (recent.size() > offset + 1) recent.pop_front();
+    if (arguments.size() > 2) fallback = arguments[2];
+  }
+  static void merge(const LagState& /*other*/) { throw std::logic_error("frames are never merged"); }
+  Value result() const { return recent.size() > offset ? recent.front() : fallback; }
+};
+
+}  // namespace
+
+Start count_accumulator(bool counts_rows) {
+  return [=](bool /*retractable*/) { return keep(CountState{}, counts_rows); };
+}
+
+Start tally_accumulator(std::function<Value(const Tally&)> finish, bool sees_nulls) {
+  const auto shared = std::make_shared<decltype(finish)>(std::move(finish));
+  return [=](bool /*retractable*/) { return keep(TallyState{shared}, sees_nulls); };
+}
+
+Start sequence_accumulator(std::function<Value(const Sequence&)> finish, bool sees_nulls) {
+  const auto shared = std::make_shared<decltype(finish)>(std::move(finish));
+  return [=](bool retractable) { return keep(SequenceState{shared, retractable}, sees_nulls); };
+}
+
+Start extreme_accumulator(bool highest, bool by_arrival) {
+  const Start keeps_all = by_arrival ? sequence_accumulator([=](const Sequence& all) {
+    return all.empty() ? Value() : highest ? all.rbegin()->second : all.begin()->second;
+  })
+                                     : tally_accumulator([=](const Tally& all) {
+    return all.empty() ? Value() : (highest ? all.rbegin()->first : all.begin()->first).front();
+  });
+  return [=](bool retractable) { return retractable ? keeps_all(true) : keep(ExtremeState{highest, by_arrival}); };
+}
+
+Start distinct_accumulator(Start inner, bool sees_nulls) {
+  return [inner = std::move(inner), sees_nulls](bool retractable) { return keep(DistinctState{inner(retractable)}, sees_nulls); };
+}
+
+Start rank_accumulator(bool dense) {
+  return [=](bool /*retractable*/) { return keep(RankState{dense}, true); };
+}
+
+Start lag_accumulator(std::size_t offset) {
+  return [=](bool /*retractable*/) { return keep(LagState{offset}, true); };
+}
+
+}  // namespace tidemark

@@ -1,0 +1,143 @@
+// SUM, AVG and the variances.
+#include <boost/multiprecision/cpp_bin_float.hpp>
+#include <cmath>
+
+#include "model/aggregates/accumulators.hpp"
+#include "model/decimal.hpp"
+#include "model/numbers.hpp"
+
+namespace tidemark {
+namespace {
+
+/// Wide enough that a retraction leaves no trace, and that a variance does not cancel its own digits.
+using Wide = boost::multiprecision::cpp_bin_float_100;
+
+/// Of integers or decimals.
+struct ExactSumState {
+  Type::Kind kind = Type::Int;
+  int result_scale = 0;
+  bool average = false;
+  int scale = 0;
+  std::int64_t rows = 0;
+  std::int64_t carries = 0;  ///< Out of `total`; a retraction can undo one.
+  Int128 total = 0;
+
+  void add(Int128 amount) {
+    if (__builtin_add_overflow(total, amount, &total)) carries += amount > 0 ? 1 : -1;
+  }
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
+    const Decimal number = as_decimal(arguments.front());
+    scale = number.scale;
+    rows += count;
+    add(count > 0 ? number.unscaled : -number.unscaled);
+  }
+  void merge(const ExactSumState& other) {
+    scale = std::max(scale, other.scale);
+    rows += other.rows;
+    carries += other.carries;
+    add(other.total);
+  }
+  Value result() const {
+    if (rows == 0 || carries != 0) return {};
+    if (kind != Type::Decimal) return Value::integer(wrap_integer(average ? total / rows : total, kind));
+    const Type type{kind, max_decimal_digits, result_scale};
+    return average ? divide_decimals({total, scale}, {rows}, type) : fit_decimal({total, scale}, type);
+  }
+};
+
+/// Adds in order of arrival, rounding as Flink does. It cannot retract.
+struct RunningSumState {
+  Type::Kind kind = Type::Double;
+  bool average = false;
+  std::int64_t rows = 0;
+  double total = 0;
+
+  void add(double amount) { total = real_of_kind(total + amount, average ? Type::Double : kind).real(); }
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
+    rows += count;
+    add(arguments.front().real());
+  }
+  void merge(const RunningSumState& other) {
+    rows += other.rows;
+    add(other.total);
+  }
+  Value result() const { return rows == 0 ? Value() : real_of_kind(average ? total / static_cast<double>(rows) : total, kind); }
+};
+
+struct Moments {
+  std::int64_t rows = 0;
+  std::int64_t upward = 0;    ///< Infinities and NaNs are counted, since they cannot be subtracted.
+  std::int64_t downward = 0;  ///< NaN counts both ways.
+  Wide sum;
+  Wide squares;
+
+  void add(const Value& value, std::int64_t count, bool with_squares) {
+    rows += count;
+    const bool is_real = value.kind() == Value::Kind::Real;
+    if (is_real && !std::isfinite(value.real())) {
+      upward += value.real() < 0 ? 0 : count;
+      downward += value.real() > 0 ? 0 : count;
+      return;
+    }
+    const Wide number = is_real ? Wide(value.real()) : Wide(boost::multiprecision::int128_t(as_decimal(value).unscaled));
+    sum += count > 0 ? number : -number;
+    if (with_squares) squares += number * number * count;
+  }
+  void merge(const Moments& other) {
+    rows += other.rows;
+    upward += other.upward;
+    downward += other.downward;
+    sum += other.sum;
+    squares += other.squares;
+  }
+};
+
+struct WideSumState : Moments {
+  Type::Kind kind = Type::Double;
+  bool average = false;
+
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) { add(arguments.front(), count, false); }
+  Value result() const {
+    if (rows == 0) return {};
+    const double infinite = (upward > 0 ? HUGE_VAL : 0) - (downward > 0 ? HUGE_VAL : 0);
+    return real_of_kind((sum.convert_to<double>() + infinite) / static_cast<double>(average ? rows : 1), kind);
+  }
+};
+
+struct VarianceState : Moments {
+  Type type;
+  int argument_scale = 0;
+  bool sample = false;
+  bool root = false;
+
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) { add(arguments.front(), count, true); }
+  Value result() const {
+    const std::int64_t degrees = sample ? rows - 1 : rows;
+    if (degrees <= 0) return {};
+    if (upward + downward > 0) return Value::real(NAN);
+    // In units of the result's last digit, so that an exact half stays exact.
+    const Wide unit = pow(Wide(10), (root ? 2 : 1) * type.scale);
+    Wide spread = abs(squares * rows - sum * sum) * unit / (pow(Wide(10), 2 * argument_scale) * rows * degrees);
+    if (root) spread = sqrt(spread);
+    if (type.is_floating()) return real_of_kind(spread.convert_to<double>(), type.kind);
+    if (spread >= 1e38) return {};
+    const Wide whole = floor(type.is_integer() ? spread : spread + 0.5);
+    const auto digits = whole.convert_to<boost::multiprecision::int128_t>().convert_to<Int128>();
+    return type.is_integer() ? Value::integer(wrap_integer(digits, type.kind)) : fit_decimal({digits, type.scale}, type);
+  }
+};
+
+}  // namespace
+
+Start sum_accumulator(const Type& result, bool average) {
+  return [=](bool retractable) {
+    if (!result.is_floating()) return keep(ExactSumState{result.kind, result.scale, average});
+    return retractable ? keep(WideSumState{{}, result.kind, average}) : keep(RunningSumState{result.kind, average});
+  };
+}
+
+Start variance_accumulator(const Type& argument, const Type& result, bool sample, bool root) {
+  return [=](bool /*retractable*/) { return keep(VarianceState{{}, result, argument.scale, sample, root}); };
+}
+
+}  // namespace tidemark

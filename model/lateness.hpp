@@ -1,0 +1,67 @@
+// When a row is too late for an operator, and how long an operator holds one. Windows are in window.hpp.
+#pragma once
+
+#include "model/plan.hpp"
+
+namespace tidemark {
+
+/// Processing time cannot be late.
+inline bool is_late(const Window& window, Millis end, const Context& now, const Settings& settings) {
+  return !window.processing && is_closed(window, end, now, settings);
+}
+
+inline bool is_late(const KeepFirst& /*first*/, Millis time, Millis watermark) { return time < watermark; }
+
+/// `last_released` is the time of the last row that it gave out, or `no_watermark`.
+inline bool is_late(const Sort& sort, Millis time, Millis last_released) {
+  return sort.time == Column::EventTime && time <= last_released;
+}
+
+/// `last_released` is that of the row's partition.
+inline bool is_late(const Over& over, Millis time, Millis watermark, Millis last_released) {
+  return over.time == Column::EventTime && time <= (over.preceding ? last_released : watermark);
+}
+
+/// How far time has come for an operator that holds single rows. The end of input frees them all.
+inline Millis progress(Column::Time time, const Context& now) {
+  return time == Column::EventTime || now.watermark == end_of_time ? now.watermark : now.clock - 1;
+}
+
+/// On processing time, only a frame that is a span of time has to wait for its last peers.
+inline bool waits(const Over& over) { return over.time == Column::EventTime || (over.preceding && !over.by_rows); }
+
+inline Millis progress(const Join::Interval& interval, const Context& now) { return interval.processing ? now.clock : now.watermark; }
+
+inline bool within(const Join::Interval& interval, Millis left, Millis right) {
+  return interval.lower <= left - right && left - right <= interval.upper;
+}
+
+/// The latest time of a partner for a row of input `side`. The row is held until time passes it.
+inline Millis last_match(const Join::Interval& interval, std::size_t side, Millis time) {
+  return side == 0 ? time - interval.lower : time + interval.upper;
+}
+
+/// Whether a row that has just arrived can still expect a partner.
+inline bool is_held(const Join::Interval& interval, std::size_t side, Millis time, const Context& now) {
+  return interval.lower <= interval.upper && last_match(interval, side, time) > progress(interval, now) - (interval.processing ? 1 : 0);
+}
+
+/// The watermark that an operator goes by, given those of its inputs.
+template <class WatermarkOf>
+Millis input_watermark(const Node& node, WatermarkOf watermark_of) {
+  const auto* join = node.as<Join>();
+  if (join != nullptr && std::holds_alternative<Join::Lookup>(join->timing)) return watermark_of(node.inputs.front());
+  Millis least = end_of_time;
+  for (const Node& input : node.inputs) least = std::min(least, watermark_of(input));
+  return least;
+}
+
+/// The watermark that an operator passes on. An interval join holds it back, to stay behind the rows it holds.
+inline Millis output_watermark(const Node& node, Millis watermark) {
+  const auto* join = node.as<Join>();
+  const auto* interval = join == nullptr ? nullptr : std::get_if<Join::Interval>(&join->timing);
+  if (interval == nullptr || interval->processing || interval->lower > interval->upper) return watermark;
+  return watermark == no_watermark || watermark == end_of_time ? watermark : watermark - std::max(-interval->lower, interval->upper);
+}
+
+}  // namespace tidemark
