@@ -31,7 +31,9 @@ const Type& only_argument(const Call& call) {
 Type numeric_result(const Call& call, int least_scale) {
   const Type& type = only_argument(call);
   if (!type.is_numeric()) call.refuse("a number");
-  return type.kind == Type::Decimal ? Type{Type::Decimal, max_decimal_digits, std::max(type.scale, least_scale)} : type;
+  return type.kind == Type::Decimal
+             ? Type{Type::Decimal, max_decimal_digits, std::max(type.scale, least_scale)}
+             : type;
 }
 
 Value constant_argument(const Call& call, std::size_t i, std::string_view takes) {
@@ -41,7 +43,8 @@ Value constant_argument(const Call& call, std::size_t i, std::string_view takes)
 }
 
 Definition define_count(Call& call) {
-  if (call.size() > (call.name == "COUNT" ? 1 : 0)) call.refuse(call.name == "COUNT" ? "* or one argument" : "no argument");
+  if (call.size() > (call.name == "COUNT" ? 1 : 0))
+    call.refuse(call.name == "COUNT" ? "* or one argument" : "no argument");
   return {{Type::BigInt}, count_accumulator(call.size() == 0)};
 }
 
@@ -53,13 +56,15 @@ Definition define_sum(Call& call) {
 
 Definition define_variance(Call& call) {
   const Type type = numeric_result(call, 6);
-  return {type, variance_accumulator(call.type(0), type, !call.name.ends_with("_POP"), call.name.starts_with("STDDEV"))};
+  return {type, variance_accumulator(call.type(0), type, !call.name.ends_with("_POP"),
+                                     call.name.starts_with("STDDEV"))};
 }
 
 Definition define_extreme(Call& call) {
   const bool by_arrival = call.name.ends_with("_VALUE");
   if (only_argument(call).is_nested() && !by_arrival) call.refuse("a value that has an order");
-  return {call.type(0), extreme_accumulator(call.name == "MAX" || call.name == "LAST_VALUE", by_arrival), by_arrival};
+  return {call.type(0), extreme_accumulator(call.name == "MAX" || call.name == "LAST_VALUE", by_arrival),
+          by_arrival};
 }
 
 std::string joined_text(const Sequence& values, std::string_view separator) {
@@ -70,9 +75,13 @@ std::string joined_text(const Sequence& values, std::string_view separator) {
 
 Definition define_listagg(Call& call) {
   const std::string_view takes = "a string and, if not a comma, a constant separator";
-  if (call.size() < 1 || call.size() > 2 || !call.type(0).is_text() || !call.arguments.back().type.is_text()) call.refuse(takes);
-  const std::string separator = call.size() == 2 ? std::string(constant_argument(call, 1, takes).text()) : ",";
-  const auto finish = [=](const Sequence& all) { return all.empty() ? Value() : Value::text(joined_text(all, separator)); };
+  if (call.size() < 1 || call.size() > 2 || !call.type(0).is_text() || !call.arguments.back().type.is_text())
+    call.refuse(takes);
+  const std::string separator =
+      call.size() == 2 ? std::string(constant_argument(call, 1, takes).text()) : ",";
+  const auto finish = [=](const Sequence& all) {
+    return all.empty() ? Value() : Value::text(joined_text(all, separator));
+  };
   return {call.type(0), sequence_accumulator(finish), in_order};
 }
 
@@ -88,7 +97,8 @@ Definition define_array_agg(Call& call) {
 Definition define_collect(Call& call) {
   return {Type::multiset(only_argument(call)), tally_accumulator([](const Tally& all) {
             Row pairs;
-            for (const auto& [arguments, count] : all) pairs.push_back(Value::list({arguments[0], Value::integer(count)}));
+            for (const auto& [arguments, count] : all)
+              pairs.push_back(Value::list({arguments[0], Value::integer(count)}));
             return Value::list(std::move(pairs));
           })};
 }
@@ -97,7 +107,9 @@ Definition define_collect(Call& call) {
 Value percentile_of(const Tally& all, double fraction) {
   const auto weight = [](const Tally::value_type& entry) {
     const Value& frequency = entry.first.size() > 2 ? entry.first[2] : Value::integer(1);
-    return frequency.is_null() ? 0 : static_cast<double>(std::max<std::int64_t>(frequency.integer(), 0)) * static_cast<double>(entry.second);
+    return frequency.is_null() ? 0
+                               : static_cast<double>(std::max<std::int64_t>(frequency.integer(), 0)) *
+                                     static_cast<double>(entry.second);
   };
   const auto value_at = [&](double place) {
     for (const auto& entry : all)
@@ -110,19 +122,23 @@ Value percentile_of(const Tally& all, double fraction) {
   const double place = fraction * (total - 1);
   const double below = value_at(std::floor(place));
   const double above = value_at(std::ceil(place));
-  return Value::real(below == above ? below : (std::ceil(place) - place) * below + (place - std::floor(place)) * above);
+  return Value::real(
+      below == above ? below : (std::ceil(place) - place) * below + (place - std::floor(place)) * above);
 }
 
 Definition define_percentile(Call& call) {
-  const std::string_view takes = "a number, a constant fraction from 0 to 1 or an array of them, and perhaps a frequency";
-  if (call.size() < 2 || call.size() > 3 || !call.type(0).is_numeric() || (call.size() == 3 && !call.type(2).is_integer()))
+  const std::string_view takes =
+      "a number, a constant fraction from 0 to 1 or an array of them, and perhaps a frequency";
+  if (call.size() < 2 || call.size() > 3 || !call.type(0).is_numeric() ||
+      (call.size() == 3 && !call.type(2).is_integer()))
     call.refuse(takes);
   const bool several = call.type(1).kind == Type::Array;
   if (!(several ? call.type(1).fields[0].type : call.type(1)).is_numeric()) call.refuse(takes);
   const Type type = several ? Type::array({Type::Double}) : Type{Type::Double};
   call.coerce(0, {Type::Double});
   call.coerce(1, type);
-  if (!constant_value(call.arguments[1])) throw NotModelled("a PERCENTILE whose fraction varies is not modelled", call.where);
+  if (!constant_value(call.arguments[1]))
+    throw NotModelled("a PERCENTILE whose fraction varies is not modelled", call.where);
   const Value given = constant_argument(call, 1, takes);
   const Row fractions = several ? given.list() : Row{given};
   for (const Value& fraction : fractions)
@@ -182,7 +198,8 @@ Definition define_rank(Call& call) { return {{Type::BigInt}, rank_accumulator(ca
 
 Definition define_lag(Call& call) {
   const std::string_view takes = "a value, then perhaps a constant number of rows and a default";
-  if (call.size() < 1 || call.size() > 3 || (call.size() > 1 && !call.type(1).is_integer())) call.refuse(takes);
+  if (call.size() < 1 || call.size() > 3 || (call.size() > 1 && !call.type(1).is_integer()))
+    call.refuse(takes);
   const std::int64_t offset = call.size() > 1 ? constant_argument(call, 1, takes).integer() : 1;
   if (offset < 0) call.refuse(takes);
   if (call.size() == 3) call.coerce(2, call.type(0));
@@ -236,7 +253,8 @@ const std::map<std::string_view, Definition (*)(Call&)>& aggregate_functions() {
 }  // namespace
 
 bool AggregateCall::operator==(const AggregateCall& other) const {
-  return function == other.function && arguments == other.arguments && distinct == other.distinct && filter == other.filter;
+  return function == other.function && arguments == other.arguments && distinct == other.distinct &&
+         filter == other.filter;
 }
 
 bool is_aggregate_function(std::string_view name) { return aggregate_functions().contains(name); }
@@ -245,15 +263,21 @@ bool needs_over(std::string_view name) {
   return name == "ROW_NUMBER" || name == "RANK" || name == "DENSE_RANK" || name == "LAG";
 }
 
-AggregateCall aggregate_call(std::string_view name, std::vector<Expr> arguments, bool distinct, const Settings& settings,
-                             Position where) {
+AggregateCall aggregate_call(std::string_view name, std::vector<Expr> arguments, bool distinct,
+                             const Settings& settings, Position where) {
   if (!is_aggregate_function(name)) throw InvalidSql(fmt::format("{} is no aggregate function", name), where);
   if (distinct && needs_over(name)) throw InvalidSql(fmt::format("{} takes no DISTINCT", name), where);
   Call bound{name, std::move(arguments), settings, where};
   Definition definition = aggregate_functions().at(name)(bound);
   if (distinct) definition.start = distinct_accumulator(std::move(definition.start), definition.sees_nulls);
-  return {std::string(name), std::move(bound.arguments), distinct, std::nullopt, std::move(definition.type),
-          definition.order_sensitive, std::move(definition.start), where};
+  return {std::string(name),
+          std::move(bound.arguments),
+          distinct,
+          std::nullopt,
+          std::move(definition.type),
+          definition.order_sensitive,
+          std::move(definition.start),
+          where};
 }
 
 }  // namespace tidemark

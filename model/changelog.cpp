@@ -48,7 +48,8 @@ Bag bag_difference(Bag a, Bag b) {
   for (const Row& row : only_b) partners.emplace(exact_part(row), row);
   std::erase_if(only_a, [&](const Row& row) {
     const auto [first, last] = partners.equal_range(exact_part(row));
-    const auto partner = std::find_if(first, last, [&](const auto& entry) { return nearly_equal(entry.second, row); });
+    const auto partner =
+        std::find_if(first, last, [&](const auto& entry) { return nearly_equal(entry.second, row); });
     if (partner == last) return false;
     partners.erase(partner);
     return true;
@@ -56,7 +57,9 @@ Bag bag_difference(Bag a, Bag b) {
   return only_a;
 }
 
-bool same_bag(const Bag& a, const Bag& b) { return a.size() == b.size() && (a == b || bag_difference(a, b).empty()); }
+bool same_bag(const Bag& a, const Bag& b) {
+  return a.size() == b.size() && (a == b || bag_difference(a, b).empty());
+}
 
 bool Snapshot::apply(Op op, const Row& row) {
   const Row identity = key_.empty() ? row : pick(row, key_);
@@ -67,7 +70,8 @@ bool Snapshot::apply(Op op, const Row& row) {
   }
   auto found = entries_.find(identity);
   if (found == entries_.end())
-    found = std::ranges::find_if(entries_, [&](const auto& entry) { return nearly_equal(entry.first, identity); });
+    found = std::ranges::find_if(entries_,
+                                 [&](const auto& entry) { return nearly_equal(entry.first, identity); });
   if (found == entries_.end()) return false;
   if (--found->second.count == 0) entries_.erase(found);
   return true;
@@ -85,7 +89,8 @@ std::vector<Bag> snapshots(const Answer& answer, std::size_t steps) {
   std::vector<Bag> tables;
   auto change = answer.changelog.begin();
   for (std::size_t step = 0; step < steps; ++step) {
-    for (; change != answer.changelog.end() && change->step <= step; ++change) table.apply(change->op, change->row);
+    for (; change != answer.changelog.end() && change->step <= step; ++change)
+      table.apply(change->op, change->row);
     tables.push_back(table.rows());
   }
   return tables;

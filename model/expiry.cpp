@@ -23,7 +23,8 @@ Millis ttl_of(const Node& node, std::size_t side) {
 }
 
 bool forgets_rows(const Node& join) {
-  return ttl_of(join, 0) + ttl_of(join, 1) > 0 && !join.as<Join>()->only_tests() && std::ranges::none_of(join.inputs, &Node::updating);
+  return ttl_of(join, 0) + ttl_of(join, 1) > 0 && !join.as<Join>()->only_tests() &&
+         std::ranges::none_of(join.inputs, &Node::updating);
 }
 
 Expiry::Expiry(const Node& node, std::size_t side) : node_(&node), side_(side), ttl_(ttl_of(node, side)) {
@@ -33,8 +34,10 @@ Expiry::Expiry(const Node& node, std::size_t side) : node_(&node), side_(side), 
     restarts_ = appends;
     piecewise_ = std::ranges::any_of(aggregate->calls, [&](const AggregateCall& call) {
       const std::string& name = call.function;
-      const bool is_total = name == "COUNT" || name == "SUM" || name == "AVG" || name.starts_with("VAR") || name.starts_with("STDDEV");
-      return call.distinct || name == "COLLECT" || name == "PERCENTILE" || name == "JSON_OBJECTAGG" || (!appends && !is_total);
+      const bool is_total = name == "COUNT" || name == "SUM" || name == "AVG" || name.starts_with("VAR") ||
+                            name.starts_with("STDDEV");
+      return call.distinct || name == "COLLECT" || name == "PERCENTILE" || name == "JSON_OBJECTAGG" ||
+             (!appends && !is_total);
     });
   } else if (const auto* rank = node.as<Rank>()) {
     restarts_ = appends;
@@ -50,7 +53,9 @@ Expiry::Expiry(const Node& node, std::size_t side) : node_(&node), side_(side), 
 
 Row Expiry::key_of(const Row& row, const Context& now) const {
   return std::visit(Overloaded{[&](const Aggregate& aggregate) { return evaluate(aggregate.keys, row, now); },
-                               [&](const Join& join) { return restarts_ ? row : join_key(join, side_, row).value_or(Row()); },
+                               [&](const Join& join) {
+                                 return restarts_ ? row : join_key(join, side_, row).value_or(Row());
+                               },
                                [&](const auto& op) {
                                  if constexpr (requires { op.partition; }) return pick(row, op.partition);
                                  return row;
@@ -62,10 +67,11 @@ void Expiry::visit(const Row& key, Millis clock, bool writes) {
   if (!is_on()) return;
   const auto found = lives_.find(key);
   if (found != lives_.end() && clock - (piecewise_ ? found->second.born : found->second.written) >= ttl_)
-    throw NotModelled(fmt::format("state of this {} has outlived its TTL of {}, and what Flink does then is not modelled; "
-                                  "to replay without TTL, add --set table.exec.state.ttl=0",
-                                  operator_name(*node_), duration_text(ttl_)),
-                      node_->where);
+    throw NotModelled(
+        fmt::format("state of this {} has outlived its TTL of {}, and what Flink does then is not modelled; "
+                    "to replay without TTL, add --set table.exec.state.ttl=0",
+                    operator_name(*node_), duration_text(ttl_)),
+        node_->where);
   if (!writes) return;
   Life& life = lives_.try_emplace(key, Life{clock, clock}).first->second;
   if (restarts_) {

@@ -22,15 +22,26 @@ inline bool is_late(const Over& over, Millis time, Millis watermark, Millis last
   return over.time == Column::EventTime && time <= (over.preceding ? last_released : watermark);
 }
 
+/// Flink clears a partition of a RANGE frame at some time after the watermark has left its last row behind.
+inline bool may_find_history_gone(const Over& over, Millis time, Millis watermark, Millis last_released) {
+  if (over.time != Column::EventTime || !over.preceding || over.by_rows || last_released == no_watermark)
+    return false;
+  return watermark > last_released + *over.preceding && time <= last_released + *over.preceding;
+}
+
 /// How far time has come for an operator that holds single rows. The end of input frees them all.
 inline Millis progress(Column::Time time, const Context& now) {
   return time == Column::EventTime || now.watermark == end_of_time ? now.watermark : now.clock - 1;
 }
 
 /// On processing time, only a frame that is a span of time has to wait for its last peers.
-inline bool waits(const Over& over) { return over.time == Column::EventTime || (over.preceding && !over.by_rows); }
+inline bool waits(const Over& over) {
+  return over.time == Column::EventTime || (over.preceding && !over.by_rows);
+}
 
-inline Millis progress(const Join::Interval& interval, const Context& now) { return interval.processing ? now.clock : now.watermark; }
+inline Millis progress(const Join::Interval& interval, const Context& now) {
+  return interval.processing ? now.clock : now.watermark;
+}
 
 inline bool within(const Join::Interval& interval, Millis left, Millis right) {
   return interval.lower <= left - right && left - right <= interval.upper;
@@ -43,25 +54,30 @@ inline Millis last_match(const Join::Interval& interval, std::size_t side, Milli
 
 /// Whether a row that has just arrived can still expect a partner.
 inline bool is_held(const Join::Interval& interval, std::size_t side, Millis time, const Context& now) {
-  return interval.lower <= interval.upper && last_match(interval, side, time) > progress(interval, now) - (interval.processing ? 1 : 0);
+  return interval.lower <= interval.upper &&
+         last_match(interval, side, time) > progress(interval, now) - (interval.processing ? 1 : 0);
 }
 
 /// The watermark that an operator goes by, given those of its inputs.
 template <class WatermarkOf>
 Millis input_watermark(const Node& node, WatermarkOf watermark_of) {
   const auto* join = node.as<Join>();
-  if (join != nullptr && std::holds_alternative<Join::Lookup>(join->timing)) return watermark_of(node.inputs.front());
+  if (join != nullptr && std::holds_alternative<Join::Lookup>(join->timing))
+    return watermark_of(node.inputs.front());
   Millis least = end_of_time;
   for (const Node& input : node.inputs) least = std::min(least, watermark_of(input));
   return least;
 }
 
-/// The watermark that an operator passes on. An interval join holds it back, to stay behind the rows it holds.
+/// The watermark that an operator passes on. An interval join holds it back, to stay behind the rows it
+/// holds.
 inline Millis output_watermark(const Node& node, Millis watermark) {
   const auto* join = node.as<Join>();
   const auto* interval = join == nullptr ? nullptr : std::get_if<Join::Interval>(&join->timing);
   if (interval == nullptr || interval->processing || interval->lower > interval->upper) return watermark;
-  return watermark == no_watermark || watermark == end_of_time ? watermark : watermark - std::max(-interval->lower, interval->upper);
+  return watermark == no_watermark || watermark == end_of_time
+             ? watermark
+             : watermark - std::max(-interval->lower, interval->upper);
 }
 
 }  // namespace tidemark

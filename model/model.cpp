@@ -12,7 +12,11 @@ constexpr std::size_t search_budget = 3000;
 class Search {
  public:
   Search(const Plan& plan, std::span<const Step> steps, const Answer& claimed, Observed observed)
-      : plan_(plan), steps_(steps), claimed_(claimed), observed_(observed), tables_(snapshots(claimed, steps.size())) {
+      : plan_(plan),
+        steps_(steps),
+        claimed_(claimed),
+        observed_(observed),
+        tables_(snapshots(claimed, steps.size())) {
     if (!tables_.empty()) tables_.back() = last_table(claimed);
   }
 
@@ -27,8 +31,10 @@ class Search {
       for (World& world : worlds) {
         Choices choices;
         do {
-          if (exhaustive && ++played_ > search_budget) return verdict(Ruling::Undecided, "too much is unspecified to try it all");
-          if (follow(exhaustive ? World(world) : std::move(world), step, choices, exhaustive, next)) return verdict(Ruling::Legal, "");
+          if (exhaustive && ++played_ > search_budget)
+            return verdict(Ruling::Undecided, "too much is unspecified to try it all");
+          if (follow(exhaustive ? World(world) : std::move(world), step, choices, exhaustive, next))
+            return verdict(Ruling::Legal, "");
         } while (exhaustive && choices.next());
       }
       if (next.empty()) return unexplained(step);
@@ -63,7 +69,9 @@ class Search {
     return false;
   }
 
-  std::size_t last_claimed_step() const { return claimed_.changelog.empty() ? 0 : claimed_.changelog.back().step; }
+  std::size_t last_claimed_step() const {
+    return claimed_.changelog.empty() ? 0 : claimed_.changelog.back().step;
+  }
 
   Ruling unexplained(std::size_t step) {
     if (!open_.empty()) return verdict(Ruling::Undecided, open_);
@@ -77,7 +85,9 @@ class Search {
 
   /// Whether some operator reads rows that may come and go within one step.
   bool has_passing_values() const {
-    return std::ranges::any_of(nodes_of(plan_.root), [&](const Node* node) { return node != &plan_.root && node->updating && !node->inputs.empty(); });
+    return std::ranges::any_of(nodes_of(plan_.root), [&](const Node* node) {
+      return node != &plan_.root && node->updating && !node->inputs.empty();
+    });
   }
 
   Ruling verdict(Ruling::Kind kind, std::string reason) {

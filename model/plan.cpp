@@ -103,7 +103,8 @@ std::weak_ordering compare_rows(const Row& a, const Row& b, const std::vector<So
     const Value& first = a[key.column];
     const Value& second = b[key.column];
     const bool reversed = first.is_null() || second.is_null() ? !key.nulls_first : key.descending;
-    if (const std::weak_ordering result = reversed ? second <=> first : first <=> second; result != 0) return result;
+    if (const std::weak_ordering result = reversed ? second <=> first : first <=> second; result != 0)
+      return result;
   }
   return std::weak_ordering::equivalent;
 }

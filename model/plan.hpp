@@ -224,7 +224,7 @@ struct Plan {
   std::vector<Table> tables;  ///< All that were declared, used or not.
   Node root;
   Settings settings;
-  std::string sink;  ///< The table of INSERT INTO, if any.
+  std::string sink;                            ///< The table of INSERT INTO, if any.
   std::map<std::string, std::string> options;  ///< As SET left them.
 
   /// The columns that identify a row of an upsert result; none for any other.

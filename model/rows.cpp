@@ -11,13 +11,15 @@ Bag unnested(const Node& node, const Row& row, const Context& now) {
   const bool spreads = type.kind == Type::Map || type.fields.front().type.kind == Type::Row;
   Bag rows;
   const auto add = [&](const Value& element) {
-    Row& result = rows.emplace_back(concat(row, spreads && !element.is_null() ? element.list() : Row{element}));
+    Row& result =
+        rows.emplace_back(concat(row, spreads && !element.is_null() ? element.list() : Row{element}));
     result.resize(node.columns.size());
     if (unnest.ordinality) result.back() = Value::integer(std::ssize(rows));
   };
   for (const Value& item : collection.is_null() ? Row() : collection.list()) {
     const bool counted = type.kind == Type::Multiset;
-    for (std::int64_t left = counted ? item.list()[1].integer() : 1; left > 0; --left) add(counted ? item.list()[0] : item);
+    for (std::int64_t left = counted ? item.list()[1].integer() : 1; left > 0; --left)
+      add(counted ? item.list()[0] : item);
   }
   if (rows.empty() && unnest.outer) rows.emplace_back(row).resize(node.columns.size());
   return rows;

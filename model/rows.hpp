@@ -13,7 +13,8 @@ inline Millis time_of(const Row& row, std::size_t column, bool processing, const
 }
 
 /// The row's time on the clock of its windows.
-inline Millis wall_time_of(const Row& row, std::size_t column, const Window& window, const Context& now, const Settings& settings) {
+inline Millis wall_time_of(const Row& row, std::size_t column, const Window& window, const Context& now,
+                           const Settings& settings) {
   return wall_time(window, time_of(row, column, window.processing, now), settings);
 }
 
@@ -23,26 +24,39 @@ Bag unnested(const Node& node, const Row& row, const Context& now);
 /// How often a row is in the result of a set operation, given how often it is in each input.
 std::size_t copies(const SetOperation& operation, std::size_t left, std::size_t right);
 
+/// Whether `earlier` keeps its place ahead of a row that arrives after it.
+inline bool stays_ahead(const Rank& rank, const Row& earlier, const Row& later) {
+  const std::weak_ordering order = compare_rows(earlier, later, rank.order);
+  return order < 0 || (order == 0 && rank.ties != Rank::LastArrived);
+}
+
 /// What a Rank node gives for `row` at `place`.
 Row ranked(const Rank& rank, Row row, std::size_t place);
 
-/// Whether the frame of a row at `time` reaches back to an earlier row at `earlier`, `distance` rows before it.
+/// Whether the frame of a row at `time` reaches back to an earlier row at `earlier`, `distance` rows before
+/// it.
 inline bool in_frame(const Over& over, Millis time, Millis earlier, std::size_t distance) {
-  return !over.preceding || (over.by_rows ? static_cast<std::int64_t>(distance) : time - earlier) <= *over.preceding;
+  return !over.preceding ||
+         (over.by_rows ? static_cast<std::int64_t>(distance) : time - earlier) <= *over.preceding;
 }
 
 /// Whether the call's frame takes in the later rows that sort equal to the current one.
 inline bool includes_peers(const Over& over, const AggregateCall& call) {
-  return !over.by_rows && !needs_over(call.function) && (over.time != Column::ProcessingTime || over.preceding);
+  return !over.by_rows && !needs_over(call.function) &&
+         (over.time != Column::ProcessingTime || over.preceding);
 }
 
 /// The values of the join's keys for a row of input `side`, or nothing if a NULL lets it match no row.
 std::optional<Row> join_key(const Join& join, std::size_t side, const Row& row);
 
 /// `row` of input `side`, and `other` of the other input, side by side.
-inline Row paired(std::size_t side, const Row& row, const Row& other) { return side == 0 ? concat(row, other) : concat(other, row); }
+inline Row paired(std::size_t side, const Row& row, const Row& other) {
+  return side == 0 ? concat(row, other) : concat(other, row);
+}
 
-inline bool satisfies(const Join& join, const Row& pair) { return evaluate(join.condition, pair, {}).is_true(); }
+inline bool satisfies(const Join& join, const Row& pair) {
+  return evaluate(join.condition, pair, {}).is_true();
+}
 
 inline bool is_deletion(const Join::Temporal& temporal, const Row& version) {
   return temporal.deleted && version[*temporal.deleted].is_true();

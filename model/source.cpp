@@ -11,24 +11,29 @@ namespace tidemark {
 void check_step(const Plan& plan, const Step& step, std::size_t number) {
   if (step.kind != Step::Change && step.kind != Step::Watermark) return;
   const Table& table = plan.tables[step.table];
-  const auto refuse = [&](std::string_view why) { throw BadInput(fmt::format("step {}: the table '{}' {}", number, table.name, why)); };
+  const auto refuse = [&](std::string_view why) {
+    throw BadInput(fmt::format("step {}: the table '{}' {}", number, table.name, why));
+  };
   if (step.kind == Step::Watermark) {
     if (!table.event_time || table.watermark)
       refuse("takes no watermark step; for that, declare its watermark AS SOURCE_WATERMARK()");
     return;
   }
   if (step.op != Op::Insert && table.mode == Table::Append)
-    refuse(fmt::format("takes only inserts, not {}; declare it WITH ('changelog-mode' = 'I,UB,UA,D')", to_string(step.op)));
+    refuse(fmt::format("takes only inserts, not {}; declare it WITH ('changelog-mode' = 'I,UB,UA,D')",
+                       to_string(step.op)));
   const bool only_key_counts = table.mode == Table::Upsert && !adds(step.op);
   for (std::size_t i = 0; i < table.columns.size(); ++i)
-    if (table.columns[i].not_null && step.row[i].is_null() && (!only_key_counts || std::ranges::count(table.key, i) > 0))
+    if (table.columns[i].not_null && step.row[i].is_null() &&
+        (!only_key_counts || std::ranges::count(table.key, i) > 0))
       refuse(fmt::format("takes no NULL in its column '{}'", table.columns[i].name));
 }
 
 BadInput absent_row(const Plan& plan, const Step& step, std::size_t number) {
   const Table& table = plan.tables[step.table];
   std::vector<std::string> values;
-  for (std::size_t i = 0; i < step.row.size(); ++i) values.push_back(to_text(step.row[i], table.columns[i].type));
+  for (std::size_t i = 0; i < step.row.size(); ++i)
+    values.push_back(to_text(step.row[i], table.columns[i].type));
   return BadInput(fmt::format("step {}: {} retracts the row ({}), which the table '{}' does not hold", number,
                               to_string(step.op), fmt::join(values, ", "), table.name));
 }
@@ -39,14 +44,17 @@ Millis watermark_after(const Plan& plan, std::size_t table, const Step& step, co
   if (step.kind == Step::Watermark) return std::max(before.watermark, step.time);
   const Table& source = plan.tables[table];
   if (source.event_time && evaluate(*source.event_time, step.row, before).is_null())
-    throw QueryFailure(fmt::format("the event time '{}' of a row of '{}' is NULL", source.time_column, source.name));
+    throw QueryFailure(
+        fmt::format("the event time '{}' of a row of '{}' is NULL", source.time_column, source.name));
   const Value proposed = source.watermark ? evaluate(*source.watermark, step.row, before) : Value();
   // Flink's watermark generator starts at the epoch, and emits only what passes it.
-  return proposed.is_null() || proposed.millis() <= 0 ? before.watermark : std::max(before.watermark, proposed.millis());
+  return proposed.is_null() || proposed.millis() <= 0 ? before.watermark
+                                                      : std::max(before.watermark, proposed.millis());
 }
 
 Row scanned_row(const Table& table, Row row, const Context& now) {
-  if (table.event_time && table.event_time->kind != Expr::Column) row.push_back(evaluate(*table.event_time, row, now));
+  if (table.event_time && table.event_time->kind != Expr::Column)
+    row.push_back(evaluate(*table.event_time, row, now));
   return row;
 }
 

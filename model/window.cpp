@@ -16,27 +16,32 @@ std::optional<Span> first_window(const Window& window, Millis wall, Millis endin
   // Ends are a slide apart, and one of them is a whole size after the offset.
   const Millis after = std::max(wall, ending_after);
   const Millis end = after - floor_mod(after - window.offset - window.size, window.slide) + window.slide;
-  const Millis start = window.kind == Window::Cumulate ? end - 1 - floor_mod(end - 1 - window.offset, window.size)
-                                                       : end - window.size;
+  const Millis start = window.kind == Window::Cumulate
+                           ? end - 1 - floor_mod(end - 1 - window.offset, window.size)
+                           : end - window.size;
   return start <= wall ? std::optional(Span{start, end}) : std::nullopt;
 }
 
 std::vector<Span> windows_of(const Window& window, Millis wall) {
   if (window.kind == Window::Session) return {{wall, wall + window.size}};
   std::vector<Span> spans;
-  for (auto span = first_window(window, wall, wall); span; span = first_window(window, wall, span->end)) spans.push_back(*span);
+  for (auto span = first_window(window, wall, wall); span; span = first_window(window, wall, span->end))
+    spans.push_back(*span);
   return spans;
 }
 
 Row window_columns(const Window& window, Span span, const Settings& settings) {
   const Millis last = window.zoned ? settings.zone.instant(span.end - 1) : span.end - 1;
-  return {Value::timestamp(span.start), Value::timestamp(span.end), window.processing ? Value() : Value::timestamp(last)};
+  return {Value::timestamp(span.start), Value::timestamp(span.end),
+          window.processing ? Value() : Value::timestamp(last)};
 }
 
 Millis closing_time(const Window& window, Millis end, const Settings& settings) {
   return window.zoned ? settings.zone.last_instant(end - 1) : end - 1;
 }
 
-bool sessions_merge(Span a, Span b, const Settings& /*settings*/) { return a.start <= b.end && b.start <= a.end; }
+bool sessions_merge(Span a, Span b, const Settings& /*settings*/) {
+  return a.start <= b.end && b.start <= a.end;
+}
 
 }  // namespace tidemark

@@ -213,6 +213,7 @@ struct Insert {
 /// A statement about a catalog, after which an unknown table may be a real one.
 struct UseCatalog {};
 
-using Statement = std::variant<Create, CreateFunction, Drop, Set, Insert, UseCatalog, std::shared_ptr<const Query>>;
+using Statement =
+    std::variant<Create, CreateFunction, Drop, Set, Insert, UseCatalog, std::shared_ptr<const Query>>;
 
 }  // namespace tidemark::ast

@@ -9,7 +9,8 @@ namespace {
 
 Expr bind_call(const ast::Expr& expr, const Clause& clause) {
   if (clause.environment.binder.catalog.has_function(expr.name))
-    throw NotModelled(fmt::format("{} is a user-defined function, and those are not modelled", expr.name), expr.where);
+    throw NotModelled(fmt::format("{} is a user-defined function, and those are not modelled", expr.name),
+                      expr.where);
   if (expr.over) return bind_over(expr, clause);
   if (std::optional<Expr> property = bind_group_property(expr, clause)) return std::move(*property);
   if (is_aggregate_function(expr.name)) {
@@ -17,13 +18,15 @@ Expr bind_call(const ast::Expr& expr, const Clause& clause) {
       throw InvalidSql(fmt::format("the aggregate {} cannot stand in {}{}", expr.name, clause.name,
                                    clause.name == "WHERE" ? "; use HAVING" : ""),
                        expr.where);
-    if (needs_over(expr.name)) throw InvalidSql(fmt::format("{} needs an OVER clause", expr.name), expr.where);
+    if (needs_over(expr.name))
+      throw InvalidSql(fmt::format("{} needs an OVER clause", expr.name), expr.where);
     const AggregateCall aggregate =
         bind_aggregate(expr, {clause.environment, clause.scope, "another aggregate", clause.deferred});
     return clause.defer({aggregate, expr.where}, aggregate.type);
   }
   if (expr.distinct || expr.filter)
-    throw InvalidSql(fmt::format("{} is no aggregate, so it takes neither DISTINCT nor FILTER", expr.name), expr.where);
+    throw InvalidSql(fmt::format("{} is no aggregate, so it takes neither DISTINCT nor FILTER", expr.name),
+                     expr.where);
   return call(expr.name, bind_exprs(expr.arguments, clause), clause.environment.settings(), expr.where);
 }
 
@@ -35,7 +38,12 @@ Expr bind_cast(const ast::Expr& expr, const Clause& clause) {
     const auto same = [](const Expr& self, const Row& row, const Context& context) {
       return evaluate(self.arguments.front(), row, context);
     };
-    return {.kind = Expr::Call, .type = expr.type, .function = "CAST", .arguments = {operand}, .run = same, .where = expr.where};
+    return {.kind = Expr::Call,
+            .type = expr.type,
+            .function = "CAST",
+            .arguments = {operand},
+            .run = same,
+            .where = expr.where};
   }
   return cast(std::move(operand), expr.type, clause.environment.settings(), expr.name == "TRY_CAST");
 }
@@ -44,7 +52,8 @@ Expr bind_cast(const ast::Expr& expr, const Clause& clause) {
 
 std::vector<Expr*> Deferred::Part::operands() {
   std::vector<std::vector<Expr>*> lists;
-  if (auto* over = std::get_if<OverCall>(&what)) lists = {&over->call.arguments, &over->partition, &over->order};
+  if (auto* over = std::get_if<OverCall>(&what))
+    lists = {&over->call.arguments, &over->partition, &over->order};
   if (auto* subquery = std::get_if<Subquery>(&what)) lists = {&subquery->arguments, &subquery->compared};
   std::vector<Expr*> all;
   for (std::vector<Expr>* list : lists)
@@ -86,7 +95,8 @@ std::vector<Expr> bind_exprs(const std::vector<ast::Expr>& exprs, const Clause& 
 Expr bind_condition(const ast::Expr& expr, const Clause& clause) {
   Expr condition = bind_expr(expr, clause);
   if (condition.type.kind != Type::Boolean)
-    throw InvalidSql(fmt::format("a condition must be BOOLEAN, but this is {}", to_string(condition.type)), expr.where);
+    throw InvalidSql(fmt::format("a condition must be BOOLEAN, but this is {}", to_string(condition.type)),
+                     expr.where);
   return condition;
 }
 
@@ -94,9 +104,11 @@ AggregateCall bind_aggregate(const ast::Expr& expr, const Clause& clause) {
   const Settings& settings = clause.environment.settings();
   const bool counts_rows = expr.name == "COUNT" && !expr.distinct && expr.arguments.size() == 1 &&
                            expr.arguments[0].kind == ast::Expr::Star && expr.arguments[0].path.empty();
-  if (expr.name == "COUNT" && expr.arguments.empty()) throw InvalidSql("write COUNT(*) to count rows", expr.where);
-  AggregateCall aggregate = aggregate_call(
-      expr.name, counts_rows ? std::vector<Expr>() : bind_exprs(expr.arguments, clause), expr.distinct, settings, expr.where);
+  if (expr.name == "COUNT" && expr.arguments.empty())
+    throw InvalidSql("write COUNT(*) to count rows", expr.where);
+  AggregateCall aggregate =
+      aggregate_call(expr.name, counts_rows ? std::vector<Expr>() : bind_exprs(expr.arguments, clause),
+                     expr.distinct, settings, expr.where);
   std::vector<Expr> conditions;
   if (expr.filter) conditions.push_back(bind_condition(*expr.filter, clause));
   if (expr.ignore_nulls) {

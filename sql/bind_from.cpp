@@ -10,20 +10,23 @@ namespace tidemark {
 namespace {
 
 /// Names the columns of `node` from `first` on, as the alias of `from` says.
-Scope aliased(const Node& node, std::size_t first, const ast::From& from, const std::string& name, Correlation* outer) {
+Scope aliased(const Node& node, std::size_t first, const ast::From& from, const std::string& name,
+              Correlation* outer) {
   Scope scope = scope_of(node, name, outer);
   scope.entries.erase(scope.entries.begin(), scope.entries.begin() + static_cast<std::ptrdiff_t>(first));
   if (!from.column_aliases.empty() && from.column_aliases.size() != scope.entries.size())
     throw InvalidSql(fmt::format("'{}' has {} columns, but {} names are given", name, scope.entries.size(),
                                  from.column_aliases.size()),
                      from.column_aliases.front().where);
-  for (std::size_t i = 0; i < from.column_aliases.size(); ++i) scope.entries[i].name = from.column_aliases[i].text;
+  for (std::size_t i = 0; i < from.column_aliases.size(); ++i)
+    scope.entries[i].name = from.column_aliases[i].text;
   return scope;
 }
 
 std::vector<Column> element_columns(const Type& collection, const std::string& alias, Position where) {
   if (!collection.is_nested() || collection.kind == Type::Row)
-    throw InvalidSql(fmt::format("UNNEST takes an ARRAY, a MULTISET or a MAP, not {}", to_string(collection)), where);
+    throw InvalidSql(fmt::format("UNNEST takes an ARRAY, a MULTISET or a MAP, not {}", to_string(collection)),
+                     where);
   const Type& element = collection.fields.front().type;
   if (collection.kind == Type::Map) return {{"KEY", element}, {"VALUE", collection.fields.back().type}};
   if (element.kind != Type::Row) return {{alias.empty() ? "EXPR$0" : alias, element}};
@@ -35,15 +38,18 @@ std::vector<Column> element_columns(const Type& collection, const std::string& a
 Relation bind_unnest(Relation left, const ast::From& from, bool outer, const Environment& environment) {
   const auto& unnest = std::get<ast::From::Unnest>(from.source);
   const Expr collection = bind_expr(unnest.collection, {environment, left.scope, "UNNEST"});
-  std::vector<Column> added = element_columns(collection.type, unnest.ordinality ? "" : from.alias, from.where);
+  std::vector<Column> added =
+      element_columns(collection.type, unnest.ordinality ? "" : from.alias, from.where);
   if (unnest.ordinality) added.push_back({"ORDINALITY", {Type::Int}});
   const std::size_t width = left.node.columns.size();
   left.node = stacked(Unnest{collection, outer, unnest.ordinality}, std::move(left.node), added, from.where);
-  std::ranges::copy(aliased(left.node, width, from, from.alias, nullptr).entries, std::back_inserter(left.scope.entries));
+  std::ranges::copy(aliased(left.node, width, from, from.alias, nullptr).entries,
+                    std::back_inserter(left.scope.entries));
   return left;
 }
 
-Relation join_unnest(Relation left, const ast::From::Join& join, Position where, const Environment& environment) {
+Relation join_unnest(Relation left, const ast::From::Join& join, Position where,
+                     const Environment& environment) {
   Relation both = bind_unnest(std::move(left), *join.right, join.kind == Join::Left, environment);
   const std::vector<Expr> conditions =
       join.on ? conjuncts(bind_condition(*join.on, {environment, both.scope, "ON"})) : std::vector<Expr>();
@@ -54,14 +60,17 @@ Relation join_unnest(Relation left, const ast::From::Join& join, Position where,
 }
 
 /// The equalities of USING or NATURAL. Each pair of columns merges into one, at the front of the scope.
-std::vector<Expr> merge_columns(const ast::From::Join& join, Scope& left, Scope& right, Position where, const Settings& settings) {
+std::vector<Expr> merge_columns(const ast::From::Join& join, Scope& left, Scope& right, Position where,
+                                const Settings& settings) {
   std::vector<ast::Name> names = join.using_columns;
   if (join.natural)
     for (const Scope::Entry& entry : left.expand({}, where))
-      if (std::ranges::count(right.entries, entry.name, &Scope::Entry::name) > 0) names.push_back({entry.name, where});
+      if (std::ranges::count(right.entries, entry.name, &Scope::Entry::name) > 0)
+        names.push_back({entry.name, where});
   std::vector<Expr> equalities;
   for (const ast::Name& name : names) {
-    const std::vector<Expr> sides = {left.resolve({name.text}, name.where), right.resolve({name.text}, name.where)};
+    const std::vector<Expr> sides = {left.resolve({name.text}, name.where),
+                                     right.resolve({name.text}, name.where)};
     for (Scope* scope : {&left, &right})
       for (Scope::Entry& entry : scope->entries) entry.needs_table |= entry.name == name.text;
     const Expr merged = join.kind == Join::Full ? call("COALESCE", sides, settings, name.where)
@@ -86,19 +95,24 @@ Relation bind_join(const ast::From::Join& join, Position where, const Environmen
   if (subquery != nullptr && subquery->lateral) inside.outer = &lateral;
   Relation right = bind_aliased(*join.right, inside);
   if (!right.name.empty() && std::ranges::count(left.scope.entries, right.name, &Scope::Entry::table) > 0)
-    throw InvalidSql(fmt::format("two tables here are called '{}'; give one an alias", right.name), join.right->where);
+    throw InvalidSql(fmt::format("two tables here are called '{}'; give one an alias", right.name),
+                     join.right->where);
   std::vector<Expr> conditions;
   if (!lateral.arguments.empty()) conditions = decorrelate(right.node, lateral.arguments, width);
-  for (Scope::Entry& entry : right.scope.entries) entry.value = shift_columns(entry.value, static_cast<std::ptrdiff_t>(width));
+  for (Scope::Entry& entry : right.scope.entries)
+    entry.value = shift_columns(entry.value, static_cast<std::ptrdiff_t>(width));
 
-  Join bound{join.kind, {}, {}, Join::Regular{{environment.ttl_of(left.name), environment.ttl_of(right.name)}}};
-  if (const auto* table = std::get_if<ast::From::Table>(&join.right->source); table != nullptr && table->as_of) {
+  Join bound{
+      join.kind, {}, {}, Join::Regular{{environment.ttl_of(left.name), environment.ttl_of(right.name)}}};
+  if (const auto* table = std::get_if<ast::From::Table>(&join.right->source);
+      table != nullptr && table->as_of) {
     const Expr time = bind_expr(*table->as_of, {environment, left.scope, "FOR SYSTEM_TIME AS OF"});
     if (time.kind != Expr::Column || time.column >= width)
       throw InvalidSql("FOR SYSTEM_TIME AS OF takes a time attribute of the left table", table->as_of->where);
     bound.timing = Join::Temporal{{time.column}};
   }
-  std::ranges::move(merge_columns(join, left.scope, right.scope, where, environment.settings()), std::back_inserter(conditions));
+  std::ranges::move(merge_columns(join, left.scope, right.scope, where, environment.settings()),
+                    std::back_inserter(conditions));
   Scope scope = std::move(left.scope);
   std::ranges::move(right.scope.entries, std::back_inserter(scope.entries));
   if (join.on) conditions.push_back(bind_condition(*join.on, {environment, scope, "ON"}));
@@ -112,12 +126,14 @@ Relation bind_aliased(const ast::From& from, const Environment& environment) {
     return bind_join(*join, from.where, environment);
   }
   if (std::holds_alternative<ast::From::Unnest>(from.source))
-    return bind_unnest({{Values{{{}}}, {}, {}, from.where}, {{}, environment.outer}}, from, false, environment);
+    return bind_unnest({{Values{{{}}}, {}, {}, from.where}, {{}, environment.outer}}, from, false,
+                       environment);
   const auto* table = std::get_if<ast::From::Table>(&from.source);
   const auto* window = std::get_if<ast::From::WindowCall>(&from.source);
-  Node node = table != nullptr    ? bind_named(*table, environment)
-              : window != nullptr ? bind_window_call(*window, from.where, environment)
-                                  : bind_query(*std::get<ast::From::Subquery>(from.source).query, environment);
+  Node node = table != nullptr ? bind_named(*table, environment)
+              : window != nullptr
+                  ? bind_window_call(*window, from.where, environment)
+                  : bind_query(*std::get<ast::From::Subquery>(from.source).query, environment);
   std::string name = from.alias;
   if (name.empty() && table != nullptr) name = table->name.text.substr(table->name.text.rfind('.') + 1);
   Scope scope = aliased(node, 0, from, name, environment.outer);
@@ -128,7 +144,8 @@ Relation bind_aliased(const ast::From& from, const Environment& environment) {
 
 Relation bind_from(const ast::From& from, const Environment& environment) {
   if (const auto* table = std::get_if<ast::From::Table>(&from.source); table != nullptr && table->as_of)
-    throw NotModelled("time travel is not modelled; FOR SYSTEM_TIME AS OF goes on the right of a join", from.where);
+    throw NotModelled("time travel is not modelled; FOR SYSTEM_TIME AS OF goes on the right of a join",
+                      from.where);
   return bind_aliased(from, environment);
 }
 

@@ -20,14 +20,16 @@ std::optional<Window::Kind> group_window_kind(std::string_view name) {
 std::optional<std::size_t> window_property(const std::string& function) {
   const std::size_t cut = function.find('_');
   if (cut == std::string::npos || !group_window_kind(function.substr(0, cut))) return std::nullopt;
-  static const std::map<std::string, std::size_t> columns = {{"START", 0}, {"END", 1}, {"ROWTIME", 2}, {"PROCTIME", 2}};
+  static const std::map<std::string, std::size_t> columns = {
+      {"START", 0}, {"END", 1}, {"ROWTIME", 2}, {"PROCTIME", 2}};
   const auto found = columns.find(function.substr(cut + 1));
   return found == columns.end() ? std::nullopt : std::optional(found->second);
 }
 
 class Grouping {
  public:
-  Grouping(const ast::Select::GroupingSets& sets, Relation& from, const Clause& clause) : from_(from), clause_(clause) {
+  Grouping(const ast::Select::GroupingSets& sets, Relation& from, const Clause& clause)
+      : from_(from), clause_(clause) {
     const Clause key_clause{clause.environment, clause.scope, "GROUP BY"};
     for (const std::vector<ast::Expr>& set : sets) {
       std::set<std::size_t>& members = sets_.emplace_back();
@@ -38,7 +40,8 @@ class Grouping {
           continue;
         }
         if (window_ || sets.size() > 1)
-          throw InvalidSql("a group window must be the only window, and stand outside grouping sets", key.where);
+          throw InvalidSql("a group window must be the only window, and stand outside grouping sets",
+                           key.where);
         window_ = {key.name, bind_exprs(key.arguments, key_clause)};
       }
     }
@@ -55,9 +58,10 @@ class Grouping {
       return column_ref(static_cast<std::size_t>(key - keys_.begin()), expr.type);
     if (Deferred::Part* part = clause_.deferred->part_of(expr)) return regroup_part(*part, expr);
     if (expr.kind == Expr::Column && expr.column < Correlation::first_column)
-      throw InvalidSql(fmt::format("the column '{}' is not grouped; add it to GROUP BY, or put it in an aggregate",
-                                   from_.node.columns[expr.column].name),
-                       expr.where);
+      throw InvalidSql(
+          fmt::format("the column '{}' is not grouped; add it to GROUP BY, or put it in an aggregate",
+                      from_.node.columns[expr.column].name),
+          expr.where);
     for (Expr& argument : expr.arguments) argument = regroup(std::move(argument));
     return expr;
   }
@@ -91,9 +95,11 @@ class Grouping {
     if (const auto* property = std::get_if<Deferred::GroupProperty>(&part.what)) {
       const std::optional<std::size_t> column = window_property(property->function);
       if (!column) return set_property(*property, part.where);
-      if (!window_ || !property->function.starts_with(window_->function) || property->arguments != window_->arguments)
-        throw InvalidSql(fmt::format("{} needs the same window, with the same arguments, in GROUP BY", property->function),
-                         part.where);
+      if (!window_ || !property->function.starts_with(window_->function) ||
+          property->arguments != window_->arguments)
+        throw InvalidSql(
+            fmt::format("{} needs the same window, with the same arguments, in GROUP BY", property->function),
+            part.where);
       return column_ref(first_call() + calls_.size() + *column, stand_in.type);
     }
     if (!std::exchange(part.regrouped, true))
@@ -158,9 +164,12 @@ class Grouping {
 
 std::optional<Expr> bind_group_property(const ast::Expr& expr, const Clause& clause) {
   const std::optional<std::size_t> column = window_property(expr.name);
-  if (!column && expr.name != "GROUPING" && expr.name != "GROUPING_ID" && expr.name != "GROUP_ID") return std::nullopt;
-  if (!clause.takes_aggregates) throw InvalidSql(fmt::format("{} cannot stand in {}", expr.name, clause.name), expr.where);
-  const std::vector<Expr> arguments = bind_exprs(expr.arguments, {clause.environment, clause.scope, expr.name});
+  if (!column && expr.name != "GROUPING" && expr.name != "GROUPING_ID" && expr.name != "GROUP_ID")
+    return std::nullopt;
+  if (!clause.takes_aggregates)
+    throw InvalidSql(fmt::format("{} cannot stand in {}", expr.name, clause.name), expr.where);
+  const std::vector<Expr> arguments =
+      bind_exprs(expr.arguments, {clause.environment, clause.scope, expr.name});
   if (arguments.empty() != (expr.name == "GROUP_ID"))
     throw InvalidSql(fmt::format("wrong number of arguments for {}", expr.name), expr.where);
   const Type type = column ? window_column_list(arguments.front().type)[*column].type : Type{Type::BigInt};

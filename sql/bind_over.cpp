@@ -42,8 +42,10 @@ bool same_window(const Deferred::OverCall& a, const Deferred::OverCall& b) {
 
 Expr bind_over(const ast::Expr& expr, const Clause& clause) {
   if (clause.windows == nullptr)
-    throw InvalidSql(fmt::format("OVER cannot stand in {}; compute it in a subquery", clause.name), expr.where);
-  if (expr.filter) throw InvalidSql("an aggregate with OVER takes no FILTER; use CASE in its argument", expr.where);
+    throw InvalidSql(fmt::format("OVER cannot stand in {}; compute it in a subquery", clause.name),
+                     expr.where);
+  if (expr.filter)
+    throw InvalidSql("an aggregate with OVER takes no FILTER; use CASE in its argument", expr.where);
   const ast::WindowSpec spec = completed(*expr.over, *clause.windows);
   if (spec.order.empty()) throw InvalidSql("on a stream, OVER needs an ORDER BY", spec.where);
   if (spec.frame && needs_over(expr.name))
@@ -56,8 +58,9 @@ Expr bind_over(const ast::Expr& expr, const Clause& clause) {
     bound.over.order.push_back({0, key.descending, key.nulls_first});
   }
   const bool ranks_peers = (expr.name == "RANK" || expr.name == "DENSE_RANK") && expr.arguments.empty();
-  bound.call = ranks_peers ? aggregate_call(expr.name, bound.order, false, clause.environment.settings(), expr.where)
-                           : bind_aggregate(expr, inner);
+  bound.call = ranks_peers
+                   ? aggregate_call(expr.name, bound.order, false, clause.environment.settings(), expr.where)
+                   : bind_aggregate(expr, inner);
   bound.over.by_rows = spec.frame ? spec.frame->by_rows : expr.name == "ROW_NUMBER";
   if (spec.frame && spec.frame->preceding) bound.over.preceding = frame_length(*spec.frame, inner);
   bound.over.ttl = clause.environment.binder.ttl;
@@ -73,14 +76,16 @@ void attach_overs(Node& node, const Clause& clause) {
   const auto& first = std::get<Deferred::OverCall>(parts.front()->what);
   for (const Deferred::Part* part : parts)
     if (!same_window(first, std::get<Deferred::OverCall>(part->what)))
-      throw InvalidSql("on a stream, every OVER of a SELECT needs the same window and frame; move this one to a subquery",
-                       part->where);
+      throw InvalidSql(
+          "on a stream, every OVER of a SELECT needs the same window and frame; move this one to a subquery",
+          part->where);
 
   for (Deferred::Part* part : parts)
     for (Expr* operand : part->operands()) *operand = attach(node, std::move(*operand), clause);
   Over over = first.over;
   for (const Expr& key : first.partition) over.partition.push_back(column_for(node, key));
-  for (std::size_t i = 0; i < first.order.size(); ++i) over.order[i].column = column_for(node, first.order[i]);
+  for (std::size_t i = 0; i < first.order.size(); ++i)
+    over.order[i].column = column_for(node, first.order[i]);
   std::vector<Column> added;
   for (Deferred::Part* part : parts) {
     const AggregateCall& aggregate = std::get<Deferred::OverCall>(part->what).call;

@@ -10,9 +10,12 @@ namespace tidemark {
 namespace {
 
 /// Widens `columns` to hold `values` too.
-void unify(std::vector<Column>& columns, const std::vector<Expr>& values, std::string_view what, Position where) {
+void unify(std::vector<Column>& columns, const std::vector<Expr>& values, std::string_view what,
+           Position where) {
   if (values.size() != columns.size())
-    throw InvalidSql(fmt::format("the parts of this {} have {} and {} columns", what, columns.size(), values.size()), where);
+    throw InvalidSql(
+        fmt::format("the parts of this {} have {} and {} columns", what, columns.size(), values.size()),
+        where);
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Type& type = values[i].type;
     const std::optional<Type> common = common_type(columns[i].type, type);
@@ -25,8 +28,10 @@ void unify(std::vector<Column>& columns, const std::vector<Expr>& values, std::s
   }
 }
 
-std::vector<Expr> converted(std::vector<Expr> values, const std::vector<Column>& columns, const Settings& settings) {
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = cast(std::move(values[i]), columns[i].type, settings);
+std::vector<Expr> converted(std::vector<Expr> values, const std::vector<Column>& columns,
+                            const Settings& settings) {
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = cast(std::move(values[i]), columns[i].type, settings);
   return values;
 }
 
@@ -43,7 +48,8 @@ Node bind_values(const ast::Query::Values& values, Position where, const Environ
   return {std::move(bound), {}, std::move(columns), where};
 }
 
-Node bind_combination(const ast::Query::Combination& combination, Position where, const Environment& environment) {
+Node bind_combination(const ast::Query::Combination& combination, Position where,
+                      const Environment& environment) {
   Node node{UnionAll{}, {}, {}, where};
   for (const auto& operand : combination.operands) {
     const Node& input = node.inputs.emplace_back(bind_query(*operand, environment));
@@ -67,7 +73,8 @@ void read_ttl_hints(const ast::Select& select, Environment& environment) {
   environment.ttl_hints.clear();
   for (const ast::Hint& hint : select.hints)
     if (hint.name.text == "STATE_TTL")
-      for (const auto& [table, text] : hint.options) environment.ttl_hints[table] = duration_option({text, hint.name.where});
+      for (const auto& [table, text] : hint.options)
+        environment.ttl_hints[table] = duration_option({text, hint.name.where});
 }
 
 Relation bind_source(const ast::Select& select, Position where, const Environment& environment) {
@@ -75,8 +82,9 @@ Relation bind_source(const ast::Select& select, Position where, const Environmen
   Relation from = bind_from(*select.from, environment);
   for (const auto& [table, ttl] : environment.ttl_hints)
     if (std::ranges::count(from.scope.entries, table, &Scope::Entry::table) == 0)
-      throw InvalidSql(fmt::format("the STATE_TTL hint names '{}', which is no table or alias of this FROM", table),
-                       select.hints.front().name.where);
+      throw InvalidSql(
+          fmt::format("the STATE_TTL hint names '{}', which is no table or alias of this FROM", table),
+          select.hints.front().name.where);
   return from;
 }
 
@@ -85,32 +93,37 @@ std::pair<Node, std::size_t> bind_body(const ast::Query& query, Environment& env
                                        std::vector<SortKey>& keys) {
   if (const auto* select = std::get_if<ast::Select>(&query.body)) {
     read_ttl_hints(*select, environment);
-    return bind_select(*select, bind_source(*select, query.where, environment), query.order, environment, keys);
+    return bind_select(*select, bind_source(*select, query.where, environment), query.order, environment,
+                       keys);
   }
   const auto* values = std::get_if<ast::Query::Values>(&query.body);
   const auto* combination = std::get_if<ast::Query::Combination>(&query.body);
   Node node = values != nullptr        ? bind_values(*values, query.where, environment)
               : combination != nullptr ? bind_combination(*combination, query.where, environment)
-                                       : bind_query(*std::get<std::shared_ptr<const ast::Query>>(query.body), environment,
-                                                    outermost && query.order.empty());
+                                       : bind_query(*std::get<std::shared_ptr<const ast::Query>>(query.body),
+                                                    environment, outermost && query.order.empty());
   Scope scope = scope_of(node, "", environment.outer);
-  return bind_select({.items = {{{ast::Expr::Star, query.where}}}}, {std::move(node), std::move(scope)}, query.order,
-                     environment, keys);
+  return bind_select({.items = {{{ast::Expr::Star, query.where}}}}, {std::move(node), std::move(scope)},
+                     query.order, environment, keys);
 }
 
 }  // namespace
 
 Node bind_query(const ast::Query& query, Environment environment, bool outermost) {
   if (++environment.binder.selects > max_selects)
-    throw InvalidSql(fmt::format("with its views written out, the query is past the limit of {} SELECTs", max_selects),
-                     query.where);
+    throw InvalidSql(
+        fmt::format("with its views written out, the query is past the limit of {} SELECTs", max_selects),
+        query.where);
   for (const ast::NamedQuery& named : query.with) environment.with.push_back(&named);
   std::vector<SortKey> keys;
   auto [node, width] = bind_body(query, environment, outermost, keys);
   const Position where = query.order.empty() ? query.where : query.order.front().value.where;
   if (query.limit) {
-    const Rank limit{.order = keys, .first = query.offset + 1, .last = query.offset + *query.limit,
-                     .ttl = keys.empty() ? 0 : environment.binder.ttl, .is_limit = true};
+    const Rank limit{.order = keys,
+                     .first = query.offset + 1,
+                     .last = query.offset + *query.limit,
+                     .ttl = keys.empty() ? 0 : environment.binder.ttl,
+                     .is_limit = true};
     node = stacked(limit, std::move(node), {{"place", {Type::BigInt}}}, where);
   } else if (query.offset > 0) {
     throw InvalidSql("on a stream, OFFSET needs a LIMIT", where);

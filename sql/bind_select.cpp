@@ -40,8 +40,10 @@ SelectList bind_items(const std::vector<ast::Select::Item>& items, const Clause&
 
 /// ORDER BY and QUALIFY see the selected names, in front of the input's.
 Scope with_selected(Scope scope, const SelectList& list) {
-  for (Scope::Entry& entry : scope.entries) entry.needs_table |= std::ranges::count(list.names, entry.name) > 0;
-  for (std::size_t i = 0; i < list.names.size(); ++i) scope.entries.push_back({"", list.names[i], list.values[i]});
+  for (Scope::Entry& entry : scope.entries)
+    entry.needs_table |= std::ranges::count(list.names, entry.name) > 0;
+  for (std::size_t i = 0; i < list.names.size(); ++i)
+    scope.entries.push_back({"", list.names[i], list.values[i]});
   return scope;
 }
 
@@ -76,8 +78,9 @@ std::vector<std::string> unique_names(std::vector<std::string> names) {
   return unique;
 }
 
-std::pair<Node, std::size_t> bind_select(const ast::Select& select, Relation from, const std::vector<ast::Order>& order,
-                                         const Environment& environment, std::vector<SortKey>& keys) {
+std::pair<Node, std::size_t> bind_select(const ast::Select& select, Relation from,
+                                         const std::vector<ast::Order>& order, const Environment& environment,
+                                         std::vector<SortKey>& keys) {
   Deferred deferred;
   if (select.condition) {
     const Clause where{environment, from.scope, "WHERE", &deferred};
@@ -89,11 +92,14 @@ std::pair<Node, std::size_t> bind_select(const ast::Select& select, Relation fro
   const Scope selected = with_selected(from.scope, list);
   std::optional<Expr> having;
   std::optional<Expr> qualify;
-  if (select.having) having = bind_condition(*select.having, {environment, from.scope, "HAVING", &deferred, true});
+  if (select.having)
+    having = bind_condition(*select.having, {environment, from.scope, "HAVING", &deferred, true});
   if (select.qualify)
-    qualify = bind_condition(*select.qualify, {environment, selected, "QUALIFY", &deferred, true, &select.windows});
+    qualify =
+        bind_condition(*select.qualify, {environment, selected, "QUALIFY", &deferred, true, &select.windows});
   for (const ast::Order& key : order) {
-    const std::size_t column = bind_sort_value(key.value, list, {environment, selected, "ORDER BY", &deferred, true, &select.windows});
+    const std::size_t column = bind_sort_value(
+        key.value, list, {environment, selected, "ORDER BY", &deferred, true, &select.windows});
     if (select.distinct && column >= list.names.size())
       throw InvalidSql("with SELECT DISTINCT, ORDER BY takes only what is selected", key.value.where);
     keys.push_back({column, key.descending, key.nulls_first});

@@ -21,15 +21,16 @@ const Node* whole_table_aggregate(const Node& node, bool through_filters) {
 
 Expr boolean_literal(bool truth) { return literal(Value::boolean(truth), {Type::Boolean}); }
 
-void join_subquery(Node& node, Join::Kind kind, Node right, std::vector<Expr> conditions, const Clause& clause,
-                   Position where) {
+void join_subquery(Node& node, Join::Kind kind, Node right, std::vector<Expr> conditions,
+                   const Clause& clause, Position where) {
   const Millis ttl = clause.environment.binder.ttl;
   node = joined({kind, conjunction(std::move(conditions)), {}, Join::Regular{{ttl, ttl}}}, std::move(node),
                 std::move(right), where);
 }
 
 /// Joins `node` to the rows for which the subquery's comparison is true or, if `or_unknown`, not false.
-void join_matches(Node& node, Join::Kind kind, Subquery subquery, bool or_unknown, const Clause& clause, Position where) {
+void join_matches(Node& node, Join::Kind kind, Subquery subquery, bool or_unknown, const Clause& clause,
+                  Position where) {
   const Settings& settings = clause.environment.settings();
   const std::size_t width = node.columns.size();
   std::vector<Expr> conditions = decorrelate(subquery.node, subquery.arguments, width);
@@ -48,8 +49,10 @@ Expr attach_test(Node& node, const Subquery& subquery, const Clause& clause, Pos
   };
   Expr matches = mark(false);
   if (subquery.kind == ast::Expr::Exists) return matches;
-  return call("CASE", {matches, boolean_literal(true), mark(true), null_literal({Type::Boolean}), boolean_literal(false)},
-              clause.environment.settings(), where);
+  return call(
+      "CASE",
+      {matches, boolean_literal(true), mark(true), null_literal({Type::Boolean}), boolean_literal(false)},
+      clause.environment.settings(), where);
 }
 
 Expr attach_scalar(Node& node, Subquery subquery, const Clause& clause, Position where) {
@@ -57,7 +60,8 @@ Expr attach_scalar(Node& node, Subquery subquery, const Clause& clause, Position
   Node right = std::move(subquery.node);
   Expr value = column_ref(0, right.columns.front().type);
   if (whole_table_aggregate(right, false) == nullptr) {
-    const Aggregate single{{}, {aggregate_call("SINGLE_VALUE", {value}, false, settings, where)}, clause.environment.binder.ttl};
+    const Aggregate single{
+        {}, {aggregate_call("SINGLE_VALUE", {value}, false, settings, where)}, clause.environment.binder.ttl};
     right = stacked(single, std::move(right), {}, where);
   }
   // The projections move above the join, so that they also see the groups that do not exist.
@@ -73,7 +77,8 @@ Expr attach_scalar(Node& node, Subquery subquery, const Clause& clause, Position
   const bool correlated = !conditions.empty();
   join_subquery(node, Join::Left, std::move(right), std::move(conditions), clause, where);
   return replace_columns(value, [&](const Expr& read) {
-    if (read.column >= Correlation::first_column) return subquery.arguments[read.column - Correlation::first_column];
+    if (read.column >= Correlation::first_column)
+      return subquery.arguments[read.column - Correlation::first_column];
     Expr result = column_ref(width + read.column, read.type);
     const bool counts = correlated && calls[read.column].function == "COUNT";
     return counts ? call("COALESCE", {result, bigint_literal(0)}, settings, where) : result;
@@ -88,20 +93,25 @@ Subquery with_operands_attached(Node& node, Deferred::Part& part, const Clause& 
 }  // namespace
 
 Expr bind_subquery(const ast::Expr& expr, const Clause& clause) {
-  if (clause.deferred == nullptr) throw NotModelled(fmt::format("a subquery in {} is not modelled", clause.name), expr.where);
+  if (clause.deferred == nullptr)
+    throw NotModelled(fmt::format("a subquery in {} is not modelled", clause.name), expr.where);
   Correlation correlation{&clause.scope};
   Environment inside = clause.environment;
   inside.outer = &correlation;
   Node node = bind_query(*expr.query, inside);
   const std::size_t wanted = expr.kind == ast::Expr::Any ? expr.arguments.size() : 1;
   if (expr.kind != ast::Expr::Exists && node.columns.size() != wanted)
-    throw InvalidSql(fmt::format("this subquery has {} columns, but {} is wanted", node.columns.size(), wanted), expr.where);
+    throw InvalidSql(
+        fmt::format("this subquery has {} columns, but {} is wanted", node.columns.size(), wanted),
+        expr.where);
   // Such an aggregate has a row even where no inner row matches, which a join on its keys would not find.
-  const bool lacks_empty_groups = expr.kind != ast::Expr::Scalar || whole_table_aggregate(node, false) == nullptr;
+  const bool lacks_empty_groups =
+      expr.kind != ast::Expr::Scalar || whole_table_aggregate(node, false) == nullptr;
   if (!correlation.arguments.empty() && lacks_empty_groups && whole_table_aggregate(node, true) != nullptr)
     throw NotModelled("a correlated aggregate under EXISTS, IN or HAVING is not modelled", expr.where);
   const Type type = expr.kind == ast::Expr::Scalar ? node.columns.front().type : Type{Type::Boolean};
-  Subquery subquery{expr.kind, std::move(node), correlation.arguments, expr.name, bind_exprs(expr.arguments, clause)};
+  Subquery subquery{expr.kind, std::move(node), correlation.arguments, expr.name,
+                    bind_exprs(expr.arguments, clause)};
   return clause.defer({std::move(subquery), expr.where}, type);
 }
 
@@ -111,8 +121,9 @@ Expr attach(Node& node, Expr expr, const Clause& clause) {
     if (part == nullptr) return read;
     if (!part->attached) {
       Subquery subquery = with_operands_attached(node, *part, clause);
-      part->attached = subquery.kind == ast::Expr::Scalar ? attach_scalar(node, std::move(subquery), clause, part->where)
-                                                          : attach_test(node, subquery, clause, part->where);
+      part->attached = subquery.kind == ast::Expr::Scalar
+                           ? attach_scalar(node, std::move(subquery), clause, part->where)
+                           : attach_test(node, subquery, clause, part->where);
     }
     return *part->attached;
   });

@@ -11,13 +11,18 @@ namespace tidemark {
 namespace {
 
 Table::Mode mode_of(const Table& table, const Options& options) {
-  const auto option = [&](const std::string& key) { return table.options.contains(key) ? table.options.at(key) : ""; };
+  const auto option = [&](const std::string& key) {
+    return table.options.contains(key) ? table.options.at(key) : "";
+  };
   const std::string modes = upper_ascii(option("changelog-mode"));
   const std::string format = option("format") + option("value.format");
-  const bool carries_changes = std::ranges::any_of(std::array{"debezium", "canal", "maxwell", "ogg"},
-                                                   [&](const char* name) { return format.starts_with(name); });
+  const bool carries_changes =
+      std::ranges::any_of(std::array{"debezium", "canal", "maxwell", "ogg"},
+                          [&](const char* name) { return format.starts_with(name); });
   if (modes.find("UB") != std::string::npos || carries_changes || option("connector").ends_with("-cdc"))
-    return options.is("table.exec.source.cdc-events-duplicate", "true") && !table.key.empty() ? Table::Upsert : Table::Retract;
+    return options.is("table.exec.source.cdc-events-duplicate", "true") && !table.key.empty()
+               ? Table::Upsert
+               : Table::Retract;
   if (modes.find("UA") != std::string::npos || option("connector") == "upsert-kafka") {
     if (table.key.empty()) throw InvalidSql("a table of upserts needs a PRIMARY KEY", table.where);
     return Table::Upsert;
@@ -32,7 +37,8 @@ std::vector<Column> input_columns(const Table& table) {
 }
 
 /// Every declared column, over the table's input columns.
-Scope declared_columns(const ast::CreateTable& definition, const Table& table, const Environment& environment) {
+Scope declared_columns(const ast::CreateTable& definition, const Table& table,
+                       const Environment& environment) {
   const Scope inputs = scope_of({Scan{}, {}, input_columns(table)}, "", nullptr);
   Scope declared;
   for (const auto& [column, where, computed, is_virtual] : definition.columns) {
@@ -49,15 +55,18 @@ void bind_watermark(const ast::CreateTable::Watermark& watermark, const Scope& d
                     const Environment& environment) {
   const auto check = [](const Expr& time, std::string_view what, Position where) {
     if (!time.type.is_timestamp() || time.type.precision > 3)
-      throw InvalidSql(fmt::format("{} must be TIMESTAMP(3) or TIMESTAMP_LTZ(3), or have fewer digits, but this is {}{}", what,
-                                   to_string(time.type),
-                                   time.type.is_integer() ? "; add a column such as ts AS TO_TIMESTAMP_LTZ(millis, 3)" : ""),
-                       where);
+      throw InvalidSql(
+          fmt::format(
+              "{} must be TIMESTAMP(3) or TIMESTAMP_LTZ(3), or have fewer digits, but this is {}{}", what,
+              to_string(time.type),
+              time.type.is_integer() ? "; add a column such as ts AS TO_TIMESTAMP_LTZ(millis, 3)" : ""),
+          where);
   };
   table.time_column = watermark.column.text;
   table.event_time = declared.resolve({watermark.column.text}, watermark.column.where);
   check(*table.event_time, "event time", watermark.column.where);
-  if (table.event_time->is_call("PROCTIME")) throw InvalidSql("processing time takes no watermark", watermark.column.where);
+  if (table.event_time->is_call("PROCTIME"))
+    throw InvalidSql("processing time takes no watermark", watermark.column.where);
   if (watermark.value.kind == ast::Expr::Call && watermark.value.name == "SOURCE_WATERMARK") return;
   table.watermark = bind_expr(watermark.value, {environment, declared, "a watermark"});
   check(*table.watermark, "a watermark", watermark.value.where);
@@ -67,9 +76,11 @@ Node bind_view(const ast::NamedQuery& view, const Environment& environment) {
   Node node = bind_query(*view.query, environment);
   std::vector<std::string> names = unique_names(names_of(node.columns));
   if (!view.columns.empty() && view.columns.size() != names.size())
-    throw InvalidSql(fmt::format("'{}' has {} columns, but {} names are given", view.name.text, names.size(), view.columns.size()),
+    throw InvalidSql(fmt::format("'{}' has {} columns, but {} names are given", view.name.text, names.size(),
+                                 view.columns.size()),
                      view.name.where);
-  for (std::size_t i = 0; i < names.size(); ++i) node.columns[i].name = view.columns.empty() ? names[i] : view.columns[i].text;
+  for (std::size_t i = 0; i < names.size(); ++i)
+    node.columns[i].name = view.columns.empty() ? names[i] : view.columns[i].text;
   return node;
 }
 
@@ -99,8 +110,10 @@ Node scan_of(std::size_t place, const ast::From::Table& use, const Environment& 
     for (const auto& [key, value] : hint.options) table.options[key] = value;
     table.mode = mode_of(table, binder.options);
   }
-  Node scan{Scan{index, table.mode == Table::Upsert ? binder.ttl : 0}, {}, input_columns(table), use.name.where};
-  const Scope declared = declared_columns(std::get<ast::CreateTable>(binder.catalog.declarations()[place].what), table, environment);
+  Node scan{
+      Scan{index, table.mode == Table::Upsert ? binder.ttl : 0}, {}, input_columns(table), use.name.where};
+  const Scope declared = declared_columns(
+      std::get<ast::CreateTable>(binder.catalog.declarations()[place].what), table, environment);
   std::vector<Expr> values;
   std::vector<std::string> names;
   for (const Scope::Entry& entry : declared.entries) {

@@ -19,7 +19,8 @@ Millis window_length(const Expr& interval) {
   if (interval.type.kind != Type::IntervalMillis || !length || length->is_null())
     throw InvalidSql("a window takes a constant interval, such as INTERVAL '10' MINUTE", interval.where);
   if (std::abs(length->integer()) > longest_window)
-    throw InvalidSql(fmt::format("this is past the limit of {} days for a window", longest_window / one_day), interval.where);
+    throw InvalidSql(fmt::format("this is past the limit of {} days for a window", longest_window / one_day),
+                     interval.where);
   return length->integer();
 }
 
@@ -35,8 +36,8 @@ Window window_from(Window::Kind kind, const std::vector<Expr>& intervals, Positi
     throw InvalidSql("the offset of TUMBLE must be shorter than its size", intervals.back().where);
   if (kind == Window::Cumulate) require_whole_slides(window, where);
   if (window.size / window.slide > max_windows_per_row)
-    throw InvalidSql(fmt::format("each row would fall in {} windows, past the limit of {}", window.size / window.slide,
-                                 max_windows_per_row),
+    throw InvalidSql(fmt::format("each row would fall in {} windows, past the limit of {}",
+                                 window.size / window.slide, max_windows_per_row),
                      where);
   return window;
 }
@@ -47,18 +48,21 @@ Node bind_window_call(const ast::From::WindowCall& call, Position where, const E
   const Clause clause{environment, data.scope, "a window function"};
   const Expr time = data.scope.resolve({call.time.text}, call.time.where);
   if (!time.type.is_timestamp())
-    throw InvalidSql(fmt::format("the time column of a window must be TIMESTAMP or TIMESTAMP_LTZ, but '{}' is {}",
-                                 call.time.text, to_string(time.type)),
-                     call.time.where);
+    throw InvalidSql(
+        fmt::format("the time column of a window must be TIMESTAMP or TIMESTAMP_LTZ, but '{}' is {}",
+                    call.time.text, to_string(time.type)),
+        call.time.where);
   WindowTable table{window_from(call.kind, bind_exprs(call.intervals, clause), where), time.column};
   for (const Expr& key : bind_exprs(call.partition, clause)) {
-    if (key.kind != Expr::Column) throw InvalidSql("SESSION is partitioned by columns, not by expressions", key.where);
+    if (key.kind != Expr::Column)
+      throw InvalidSql("SESSION is partitioned by columns, not by expressions", key.where);
     table.partition.push_back(key.column);
   }
   const std::vector<Column> added = window_column_list(time.type);
   for (const Column& column : added)
     if (std::ranges::count(data.node.columns, column.name, &Column::name) > 0)
-      throw InvalidSql(fmt::format("the input already has a column '{}'; rename it, or leave it out", column.name), where);
+      throw InvalidSql(
+          fmt::format("the input already has a column '{}'; rename it, or leave it out", column.name), where);
   return stacked(std::move(table), std::move(data.node), added, where);
 }
 

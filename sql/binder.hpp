@@ -38,7 +38,9 @@ struct Environment {
   std::map<std::string, Millis> ttl_hints;  ///< By table name or alias.
 
   const Settings& settings() const { return binder.settings; }
-  Millis ttl_of(const std::string& table) const { return ttl_hints.contains(table) ? ttl_hints.at(table) : binder.ttl; }
+  Millis ttl_of(const std::string& table) const {
+    return ttl_hints.contains(table) ? ttl_hints.at(table) : binder.ttl;
+  }
 };
 
 struct Relation {
@@ -86,7 +88,8 @@ struct Deferred {
   std::deque<Part> parts;
 
   Part* part_of(const Expr& expr) {
-    const bool is_part = expr.kind == Expr::Column && expr.column >= first_column && expr.column < Correlation::first_column;
+    const bool is_part =
+        expr.kind == Expr::Column && expr.column >= first_column && expr.column < Correlation::first_column;
     return is_part ? &parts[expr.column - first_column] : nullptr;
   }
 };
@@ -110,9 +113,11 @@ AggregateCall bind_aggregate(const ast::Expr& expr, const Clause& clause);
 
 /// ORDER BY without LIMIT counts only in the `outermost` query.
 Node bind_query(const ast::Query& query, Environment environment, bool outermost = false);
-/// The selected columns, then any more that `order` needs. Fills in `keys`, and returns how many were selected.
-std::pair<Node, std::size_t> bind_select(const ast::Select& select, Relation from, const std::vector<ast::Order>& order,
-                                         const Environment& environment, std::vector<SortKey>& keys);
+/// The selected columns, then any more that `order` needs. Fills in `keys`, and returns how many were
+/// selected.
+std::pair<Node, std::size_t> bind_select(const ast::Select& select, Relation from,
+                                         const std::vector<ast::Order>& order, const Environment& environment,
+                                         std::vector<SortKey>& keys);
 /// Renames repeated names as Flink does: k, k0, k1.
 std::vector<std::string> unique_names(std::vector<std::string> names);
 

@@ -21,7 +21,8 @@ void blank_values(std::vector<Expr>& values, const Used& used) {
 }
 
 /// Removes the unused calls, whose columns start at `first`. Returns the projection that puts NULLs there.
-std::vector<Expr> drop_calls(Node& node, std::vector<AggregateCall>& calls, std::size_t first, const Used& used) {
+std::vector<Expr> drop_calls(Node& node, std::vector<AggregateCall>& calls, std::size_t first,
+                             const Used& used) {
   const std::vector<Column> columns = std::exchange(node.columns, {});
   const std::vector<AggregateCall> old_calls = std::exchange(calls, {});
   std::vector<Expr> values;
@@ -50,7 +51,8 @@ Used used_of_inputs(Node& node, const Used& used) {
   const auto* join = node.as<Join>();
   const bool passes_on = node.as<Project>() == nullptr && node.as<Expand>() == nullptr &&
                          node.as<Aggregate>() == nullptr && node.as<WindowAggregate>() == nullptr;
-  const std::size_t passed = join != nullptr && !join->only_tests() ? node.columns.size() : node.inputs.front().columns.size();
+  const std::size_t passed =
+      join != nullptr && !join->only_tests() ? node.columns.size() : node.inputs.front().columns.size();
   if (passes_on) below.insert(used.begin(), used.lower_bound(passed));
   std::visit(Overloaded{[&](const WindowTable& table) { add_keys(table.partition, {{table.time}}); },
                         [&](const WindowAggregate& aggregate) { below.insert(*aggregate.time); },
@@ -61,7 +63,8 @@ Used used_of_inputs(Node& node, const Used& used) {
              node.op);
   if (const auto* temporal = join == nullptr ? nullptr : std::get_if<Join::Temporal>(&join->timing)) {
     below.insert(temporal->time[0]);
-    for (const std::size_t column : all_columns(node.inputs[1])) below.insert(node.inputs[0].columns.size() + column);
+    for (const std::size_t column : all_columns(node.inputs[1]))
+      below.insert(node.inputs[0].columns.size() + column);
   }
   return below;
 }
@@ -75,7 +78,8 @@ Node blank(Node node, const Used& used) {
     for (std::vector<Expr>& row : expand->rows) blank_values(row, used);
   if (auto* rank = node.as<Rank>()) rank->numbered = used.contains(node.columns.size() - 1);
   if (auto* plain = node.as<Aggregate>()) restored = drop_calls(node, plain->calls, plain->keys.size(), used);
-  if (auto* windowed = node.as<WindowAggregate>()) restored = drop_calls(node, windowed->calls, windowed->keys.size(), used);
+  if (auto* windowed = node.as<WindowAggregate>())
+    restored = drop_calls(node, windowed->calls, windowed->keys.size(), used);
   if (auto* over = node.as<Over>()) {
     restored = drop_calls(node, over->calls, node.inputs.front().columns.size(), used);
     if (over->calls.empty()) return blank(projected(std::move(node.inputs.front()), restored, names), used);
@@ -90,7 +94,8 @@ Node blank(Node node, const Used& used) {
     if (node.as<Join>() != nullptr) first += input.columns.size();
     input = blank(std::move(input), own);
   }
-  return restored.size() > node.columns.size() ? projected(std::move(node), restored, names) : std::move(node);
+  return restored.size() > node.columns.size() ? projected(std::move(node), restored, names)
+                                               : std::move(node);
 }
 
 }  // namespace

@@ -32,13 +32,16 @@ ast::CreateTable Catalog::with_likeness(ast::CreateTable table) const {
   if (const auto* reason = std::get_if<NotModelled>(&original)) throw NotModelled(*reason);
   const auto* source = std::get_if<ast::CreateTable>(&original);
   if (source == nullptr) throw InvalidSql("LIKE takes a table, not a view", table.like->table.where);
-  const auto takes = [&](std::string_view part) { return std::ranges::count(table.like->excluded, part) == 0; };
+  const auto takes = [&](std::string_view part) {
+    return std::ranges::count(table.like->excluded, part) == 0;
+  };
 
   std::vector<ast::ColumnDefinition> inherited = source->columns;
   std::erase_if(inherited, [&](const ast::ColumnDefinition& old) {
     if (!old.computed && !old.column.metadata) return false;
     return !takes(old.computed ? "GENERATED" : "METADATA") ||
-           std::ranges::any_of(table.columns, [&](const auto& own) { return own.column.name == old.column.name; });
+           std::ranges::any_of(table.columns,
+                               [&](const auto& own) { return own.column.name == old.column.name; });
   });
   table.columns.insert(table.columns.begin(), inherited.begin(), inherited.end());
   if (!table.watermark && takes("WATERMARKS")) table.watermark = source->watermark;
@@ -66,10 +69,11 @@ std::optional<std::size_t> Catalog::look_up(const std::string& name, std::size_t
 std::size_t Catalog::find(const ast::Name& name, std::size_t visible) const {
   if (const std::optional<std::size_t> place = look_up(name.text, visible)) return *place;
   if (has_external_)
-    throw NotModelled(fmt::format("the script does not declare '{}', and the tables of a catalog are not modelled; "
-                                  "add its CREATE TABLE",
-                                  name.text),
-                      name.where);
+    throw NotModelled(
+        fmt::format("the script does not declare '{}', and the tables of a catalog are not modelled; "
+                    "add its CREATE TABLE",
+                    name.text),
+        name.where);
   std::vector<std::string> names;
   for (std::size_t place = 0; place < visible; ++place)
     if (!is_dropped(place)) names.push_back(declarations_[place].name.text);

@@ -20,7 +20,8 @@ class Catalog {
   /// Dropped ones too, so that a place in this list never changes its meaning.
   const std::vector<ast::Create>& declarations() const { return declarations_; }
 
-  /// The place of what `name` meant when only `visible` declarations had been made. Throws if it meant nothing.
+  /// The place of what `name` meant when only `visible` declarations had been made. Throws if it meant
+  /// nothing.
   std::size_t find(const ast::Name& name, std::size_t visible) const;
   bool is_dropped(std::size_t place) const { return dropped_at_.contains(place); }
   bool has_function(const std::string& upper_case_name) const { return functions_.contains(upper_case_name); }

@@ -16,7 +16,8 @@ void mark_tables(const Node& node, bool looked_up, std::vector<Table>& tables) {
   }
   const auto* join = node.as<Join>();
   const bool looks_up = join != nullptr && std::holds_alternative<Join::Lookup>(join->timing);
-  for (const Node& input : node.inputs) mark_tables(input, looked_up || (looks_up && &input == &node.inputs.back()), tables);
+  for (const Node& input : node.inputs)
+    mark_tables(input, looked_up || (looks_up && &input == &node.inputs.back()), tables);
 }
 
 void number_nodes(Node& node, std::size_t& next) {
@@ -62,7 +63,8 @@ class Script {
 
   /// CREATE TABLE AS is a table with the query's columns, and an INSERT.
   void add_query_columns(ast::CreateTable& table) const {
-    if (!table.columns.empty()) throw NotModelled("CREATE TABLE AS with columns of its own is not modelled", table.name.where);
+    if (!table.columns.empty())
+      throw NotModelled("CREATE TABLE AS with columns of its own is not modelled", table.name.where);
     Binder binder(catalog_, options_, profile_);
     for (const Column& column : bind_query(*table.as, {binder, catalog_.declarations().size()}).columns)
       table.columns.push_back({{column.name, column.type}, table.name.where});
@@ -72,7 +74,8 @@ class Script {
     Binder binder(catalog_, options_, profile_);
     const std::vector<ast::Create>& declarations = catalog_.declarations();
     for (std::size_t place = 0; place < declarations.size(); ++place)
-      if (std::holds_alternative<ast::CreateTable>(declarations[place].what) && !catalog_.is_dropped(place)) binder.table_at(place);
+      if (std::holds_alternative<ast::CreateTable>(declarations[place].what) && !catalog_.is_dropped(place))
+        binder.table_at(place);
     const Environment environment{binder, declarations.size()};
 
     Node root = insert != nullptr ? bind_insert(*insert, environment) : bind_query(query, environment, true);
@@ -87,7 +90,8 @@ class Script {
     mark_tables(root, false, binder.tables);
     std::size_t next_id = 0;
     number_nodes(root, next_id);
-    return {std::move(binder.tables), std::move(root), binder.settings, insert != nullptr ? insert->table.text : "", options_.all()};
+    return {std::move(binder.tables), std::move(root), binder.settings,
+            insert != nullptr ? insert->table.text : "", options_.all()};
   }
 
   Catalog catalog_;
@@ -105,6 +109,8 @@ std::vector<Plan> compile_script(std::string_view sql, const CompileOptions& opt
   return std::move(script.plans);
 }
 
-Plan compile(std::string_view sql, const CompileOptions& options) { return std::move(compile_script(sql, options).back()); }
+Plan compile(std::string_view sql, const CompileOptions& options) {
+  return std::move(compile_script(sql, options).back());
+}
 
 }  // namespace tidemark

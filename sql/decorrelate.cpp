@@ -15,11 +15,14 @@ bool operator_reads_outer(Node& node) {
   return std::ranges::any_of(expressions_of(node.op), [](const Expr* expr) { return reads_outer(*expr); });
 }
 
-bool is_correlated(Node& node) { return operator_reads_outer(node) || std::ranges::any_of(node.inputs, is_correlated); }
+bool is_correlated(Node& node) {
+  return operator_reads_outer(node) || std::ranges::any_of(node.inputs, is_correlated);
+}
 
 [[noreturn]] void refuse_correlation(const Node& node) {
   throw NotModelled(
-      "this use of an outer column in a subquery is not modelled: it may stand in the subquery's WHERE, and under an "
+      "this use of an outer column in a subquery is not modelled: it may stand in the subquery's WHERE, and "
+      "under an "
       "aggregate only in an equality",
       node.where);
 }
@@ -46,12 +49,14 @@ void lift_through_aggregate(Node& node, std::vector<Expr>& conditions) {
 
 std::vector<Expr> lift_conditions(Node& node) {
   if (!is_correlated(node)) return {};
-  if (node.inputs.empty() || (operator_reads_outer(node) && node.as<Filter>() == nullptr)) refuse_correlation(node);
+  if (node.inputs.empty() || (operator_reads_outer(node) && node.as<Filter>() == nullptr))
+    refuse_correlation(node);
   Node& input = node.inputs.front();
   std::vector<Expr> conditions = lift_conditions(input);
   if (const auto* filter = node.as<Filter>()) {
     std::vector<Expr> own;
-    for (Expr& condition : conjuncts(filter->condition)) (reads_outer(condition) ? conditions : own).push_back(condition);
+    for (Expr& condition : conjuncts(filter->condition))
+      (reads_outer(condition) ? conditions : own).push_back(condition);
     node = filtered(std::move(input), std::move(own));
   } else if (auto* project = node.as<Project>()) {
     const std::size_t width = project->values.size();

@@ -50,8 +50,10 @@ class Lexer {
     std::string text(rest_.substr(0, length));
     rest_.remove_prefix(text.size());
     for (const char c : text) {
-      if (c == '\n') here_ = {here_.line + 1, 1};
-      else if (!continues_character(c)) ++here_.column;
+      if (c == '\n')
+        here_ = {here_.line + 1, 1};
+      else if (!continues_character(c))
+        ++here_.column;
     }
     return text;
   }
@@ -81,7 +83,8 @@ class Lexer {
     if (peek() == '\'') return {Token::String, quoted(), "", start_};
     if (peek() == '`') return {Token::QuotedName, quoted(), "", start_};
     if (peek() == '"')
-      throw InvalidSql("Flink SQL has no double quotes: write 'text' for a string and `name` for a name", start_);
+      throw InvalidSql("Flink SQL has no double quotes: write 'text' for a string and `name` for a name",
+                       start_);
     if (length_of_any(curly_quotes) > 0)
       throw InvalidSql("this is a typographic quote: write a plain ' for a string", start_);
     if ((peek() == 'x' || peek() == 'X') && peek(1) == '\'') return bytes();
@@ -104,7 +107,8 @@ class Lexer {
     std::string text;
     while (true) {
       const std::size_t end = rest_.find(quote);
-      if (end == std::string_view::npos) throw InvalidSql(fmt::format("this {} is never closed", quote), start_);
+      if (end == std::string_view::npos)
+        throw InvalidSql(fmt::format("this {} is never closed", quote), start_);
       text += take(end);
       take(1);
       if (peek() != quote) return text;
@@ -141,7 +145,8 @@ class Lexer {
 
   Token word() {
     std::string text;
-    while ((is_letter(peek()) || is_digit(peek())) && length_of_any(wide_spaces) + length_of_any(curly_quotes) == 0)
+    while ((is_letter(peek()) || is_digit(peek())) &&
+           length_of_any(wide_spaces) + length_of_any(curly_quotes) == 0)
       text += take(1);
     return {Token::Word, text, upper_ascii(text), start_};
   }

@@ -9,9 +9,12 @@
 namespace tidemark {
 
 void Options::apply(const ast::Set& statement) {
-  if (statement.value) set_[statement.key.text] = {*statement.value, statement.key.where};
-  else if (statement.key.text.empty()) set_.clear();
-  else set_.erase(statement.key.text);
+  if (statement.value)
+    set_[statement.key.text] = {*statement.value, statement.key.where};
+  else if (statement.key.text.empty())
+    set_.clear();
+  else
+    set_.erase(statement.key.text);
 }
 
 std::optional<ast::Name> Options::find(const std::string& key) const {
@@ -35,8 +38,9 @@ TimeZone Options::zone() const {
   const std::optional<ast::Name> name = find("table.local-time-zone");
   if (!name || name->text == "default") return {};
   if (std::optional<TimeZone> zone = TimeZone::named(name->text)) return *zone;
-  throw InvalidSql(fmt::format("unknown time zone '{}'; write a name such as Europe/Berlin, or GMT+08:00", name->text),
-                   name->where);
+  throw InvalidSql(
+      fmt::format("unknown time zone '{}'; write a name such as Europe/Berlin, or GMT+08:00", name->text),
+      name->where);
 }
 
 Millis Options::ttl() const {
@@ -47,17 +51,20 @@ Millis Options::ttl() const {
 void Options::refuse_unmodelled(const Node& root) const {
   const auto only = [&](const std::string& key, std::string_view modelled) {
     if (const std::optional<ast::Name> value = find(key); value && !is(key, modelled))
-      throw NotModelled(fmt::format("'{}' = '{}' would change the result, and is not modelled", key, value->text),
-                        value->where);
+      throw NotModelled(
+          fmt::format("'{}' = '{}' would change the result, and is not modelled", key, value->text),
+          value->where);
   };
   only("execution.runtime-mode", "streaming");
   only("table.sql-dialect", "default");
   only("table.exec.legacy-cast-behaviour", "disabled");
   only("table.column-expansion-strategy", "");
-  if (std::ranges::any_of(nodes_of(root), [](const Node* node) { return node->as<WindowAggregate>() != nullptr; })) {
+  if (std::ranges::any_of(nodes_of(root),
+                          [](const Node* node) { return node->as<WindowAggregate>() != nullptr; })) {
     only("table.exec.emit.early-fire.enabled", "false");
     only("table.exec.emit.late-fire.enabled", "false");
-    if (const auto lateness = find("table.exec.emit.allow-lateness"); lateness && duration_option(*lateness) > 0)
+    if (const auto lateness = find("table.exec.emit.allow-lateness");
+        lateness && duration_option(*lateness) > 0)
       only("table.exec.emit.allow-lateness", "0");
   }
 }

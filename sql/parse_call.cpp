@@ -13,7 +13,9 @@ ast::Expr symbol(const Parser& parser, const std::string& text) {
   return literal_syntax(Value::text(text), {Type::Symbol}, parser.here());
 }
 
-ast::Expr null_of(const Parser& parser, Type type) { return literal_syntax({}, std::move(type), parser.here()); }
+ast::Expr null_of(const Parser& parser, Type type) {
+  return literal_syntax({}, std::move(type), parser.here());
+}
 
 ast::Expr time_unit(Parser& parser) {
   if (parser.peek().kind != Token::Word) parser.fail("a unit of time, such as DAY");
@@ -75,8 +77,10 @@ Arguments json_exists_arguments(Parser& parser) {
 
 Arguments json_value_arguments(Parser& parser) {
   Arguments arguments = document_and_path(parser);
-  arguments.push_back(null_of(parser, parser.accept("RETURNING") ? parse_data_type(parser) : Type{Type::VarChar, 2000}));
-  arguments.insert(arguments.end(), {symbol(parser, "NULL"), null_of(parser, {}), symbol(parser, "NULL"), null_of(parser, {})});
+  arguments.push_back(
+      null_of(parser, parser.accept("RETURNING") ? parse_data_type(parser) : Type{Type::VarChar, 2000}));
+  arguments.insert(arguments.end(), {symbol(parser, "NULL"), null_of(parser, {}), symbol(parser, "NULL"),
+                                     null_of(parser, {})});
   while (!parser.at(")")) {
     const std::string action = parser.expect_any({"NULL", "ERROR", "DEFAULT"});
     const ast::Expr fallback = action == "DEFAULT" ? parse_expr(parser) : null_of(parser, {});
@@ -89,15 +93,17 @@ Arguments json_value_arguments(Parser& parser) {
 
 Arguments json_query_arguments(Parser& parser) {
   Arguments arguments = document_and_path(parser);
-  arguments.push_back(null_of(parser, parser.accept("RETURNING") ? parse_data_type(parser) : Type{Type::VarChar, 2000}));
+  arguments.push_back(
+      null_of(parser, parser.accept("RETURNING") ? parse_data_type(parser) : Type{Type::VarChar, 2000}));
   std::string wrapper = parser.accept_any({"WITHOUT", "WITH"});
   if (!wrapper.empty()) {
     if (wrapper == "WITH")
-      wrapper = parser.accept_any({"CONDITIONAL", "UNCONDITIONAL"}) == "CONDITIONAL" ? "CONDITIONAL" : "UNCONDITIONAL";
+      wrapper = parser.accept_any({"CONDITIONAL", "UNCONDITIONAL"}) == "CONDITIONAL" ? "CONDITIONAL"
+                                                                                     : "UNCONDITIONAL";
     parser.expect_any({"ARRAY WRAPPER", "WRAPPER"});
   }
-  arguments.insert(arguments.end(), {symbol(parser, wrapper.empty() ? "WITHOUT" : wrapper), symbol(parser, "NULL"),
-                                     symbol(parser, "NULL")});
+  arguments.insert(arguments.end(), {symbol(parser, wrapper.empty() ? "WITHOUT" : wrapper),
+                                     symbol(parser, "NULL"), symbol(parser, "NULL")});
   while (!parser.at(")")) {
     const std::string action = parser.expect_any({"NULL", "ERROR", "EMPTY ARRAY", "EMPTY OBJECT"});
     const std::size_t place = parser.expect_any({"ON EMPTY", "ON ERROR"}) == "ON EMPTY" ? 4 : 5;
@@ -126,7 +132,8 @@ Arguments json_members(Parser& parser, bool keyed) {
 }
 
 std::optional<Arguments> special_arguments(Parser& parser, const std::string& name) {
-  if (name == "EXTRACT" || name == "TIMESTAMPADD" || name == "TIMESTAMPDIFF") return unit_first_arguments(parser);
+  if (name == "EXTRACT" || name == "TIMESTAMPADD" || name == "TIMESTAMPDIFF")
+    return unit_first_arguments(parser);
   if (name == "FLOOR" || name == "CEIL" || name == "CEILING") return rounding_arguments(parser);
   if (name == "SUBSTRING") return worded_arguments(parser, {"FROM", "FOR"});
   if (name == "POSITION") return worded_arguments(parser, {"IN", "FROM"});
@@ -143,7 +150,8 @@ std::optional<Arguments> special_arguments(Parser& parser, const std::string& na
 ast::Expr ordinary_call(Parser& parser, const std::string& name, Position where) {
   const bool distinct = parser.accept_any({"DISTINCT", "ALL"}) == "DISTINCT";
   if (parser.at("SELECT") || parser.peek(1).keyword == "=>")
-    throw NotModelled(fmt::format("a query or a named argument in a call of {} is not modelled", name), parser.here());
+    throw NotModelled(fmt::format("a query or a named argument in a call of {} is not modelled", name),
+                      parser.here());
   ast::Expr expr = call_syntax(name, parser.at(")") ? Arguments() : parse_exprs(parser), where);
   expr.distinct = distinct;
   return expr;
@@ -167,7 +175,8 @@ void lower_within_group(Parser& parser, ast::Expr& expr) {
   parser.expect(")");
   ast::Expr fraction = expr.arguments.front();
   if (order.descending)
-    fraction = call_syntax("-", {literal_syntax(Value::integer(1), {Type::Int}, expr.where), fraction}, expr.where);
+    fraction =
+        call_syntax("-", {literal_syntax(Value::integer(1), {Type::Int}, expr.where), fraction}, expr.where);
   expr = call_syntax("PERCENTILE", {order.value, fraction}, expr.where);
 }
 
@@ -187,11 +196,15 @@ ast::Expr parse_call(Parser& parser) {
   const std::string name = upper_ascii(parser.take().text);
   parser.expect("(");
   ast::Expr expr;
-  if (name == "CAST" || name == "TRY_CAST") expr = cast_syntax(parser, name, where);
+  if (name == "CAST" || name == "TRY_CAST")
+    expr = cast_syntax(parser, name, where);
   else if (std::optional<Arguments> arguments = special_arguments(parser, name))
     expr = call_syntax(name, std::move(*arguments), where);
-  else expr = ordinary_call(parser, name, where);
-  const auto null_treatment = [&] { return parser.accept_any({"IGNORE NULLS", "RESPECT NULLS"}) == "IGNORE NULLS"; };
+  else
+    expr = ordinary_call(parser, name, where);
+  const auto null_treatment = [&] {
+    return parser.accept_any({"IGNORE NULLS", "RESPECT NULLS"}) == "IGNORE NULLS";
+  };
   expr.ignore_nulls = null_treatment();
   parser.expect(")");
   expr.ignore_nulls |= null_treatment();
@@ -203,8 +216,8 @@ ast::Expr parse_call(Parser& parser) {
     parser.expect(")");
   }
   if (parser.accept("OVER"))
-    expr.over = std::make_shared<ast::WindowSpec>(parser.at("(") ? parse_window_spec(parser)
-                                                                 : ast::WindowSpec{.base = parser.name(), .where = where});
+    expr.over = std::make_shared<ast::WindowSpec>(
+        parser.at("(") ? parse_window_spec(parser) : ast::WindowSpec{.base = parser.name(), .where = where});
   return expr;
 }
 

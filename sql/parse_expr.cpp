@@ -156,7 +156,8 @@ ast::Expr between_syntax(Parser& parser, const ast::Expr& subject, Position wher
   parser.expect("AND");
   const ast::Expr high = parse_operand(parser);
   const auto within = [&](const ast::Expr& from, const ast::Expr& to) {
-    return operation("AND", where, operation(">=", where, subject, from), operation("<=", where, subject, to));
+    return operation("AND", where, operation(">=", where, subject, from),
+                     operation("<=", where, subject, to));
   };
   return symmetric ? operation("OR", where, within(low, high), within(high, low)) : within(low, high);
 }
@@ -181,7 +182,8 @@ ast::Expr is_syntax(Parser& parser, ast::Expr subject, Position where) {
   std::string test = parser.expect_any({"NULL", "TRUE", "FALSE", "UNKNOWN", "DISTINCT FROM", "JSON"});
   if (test == "JSON") {
     const std::string shape = parser.accept_any({"VALUE", "SCALAR", "ARRAY", "OBJECT"});
-    const ast::Expr symbol = literal_syntax(Value::text(shape.empty() ? "VALUE" : shape), {Type::Symbol}, where);
+    const ast::Expr symbol =
+        literal_syntax(Value::text(shape.empty() ? "VALUE" : shape), {Type::Symbol}, where);
     return negated_if(negate, operation("IS JSON", where, std::move(subject), symbol));
   }
   const std::string name = (negate ? "IS NOT " : "IS ") + (test == "UNKNOWN" ? "NULL" : test);

@@ -26,15 +26,18 @@ std::vector<std::string> window_parameters(Window::Kind kind) {
 void parse_window_data(Parser& parser, ast::From::WindowCall& window) {
   const Position where = parser.here();
   if (parser.at("(")) {
-    window.data = std::make_shared<ast::From>(ast::From{ast::From::Subquery{parser.in_parentheses(parse_query)}, where});
+    window.data = std::make_shared<ast::From>(
+        ast::From{ast::From::Subquery{parser.in_parentheses(parse_query)}, where});
   } else {
     if (!parser.accept("TABLE")) parser.fail("TABLE and the table's name");
-    window.data = std::make_shared<ast::From>(ast::From{ast::From::Table{parser.object_name(), parse_hints(parser)}, where});
+    window.data = std::make_shared<ast::From>(
+        ast::From{ast::From::Table{parser.object_name(), parse_hints(parser)}, where});
   }
   if (parser.at("PARTITION") && window.kind != Window::Session)
     throw InvalidSql("of the window functions, only SESSION takes PARTITION BY", parser.here());
   if (parser.accept("PARTITION BY"))
-    window.partition = parser.at("(") ? parser.in_parentheses(parse_exprs) : std::vector{parse_operand(parser)};
+    window.partition =
+        parser.at("(") ? parser.in_parentheses(parse_exprs) : std::vector{parse_operand(parser)};
 }
 
 ast::From::WindowCall parse_window_call(Parser& parser, Window::Kind kind) {
@@ -64,7 +67,8 @@ ast::From::WindowCall parse_window_call(Parser& parser, Window::Kind kind) {
   } while (parser.accept(","));
   parser.expect(")");
   for (place = 2; intervals.contains(place); ++place) window.intervals.push_back(intervals[place]);
-  if (!window.data || window.time.text.empty() || (place < parameters.size() && parameters[place] != "OFFSET"))
+  if (!window.data || window.time.text.empty() ||
+      (place < parameters.size() && parameters[place] != "OFFSET"))
     throw InvalidSql(usage + "; an argument is missing", where);
   return window;
 }
@@ -73,7 +77,8 @@ ast::From table_function(Parser& parser) {
   const Position where = parser.here();
   if (const std::optional<Window::Kind> kind = at_window_function(parser))
     return {parse_window_call(parser, *kind), where};
-  if (parser.peek(1).keyword != "(" && parser.peek(1).keyword != ".") parser.fail("a call of a table function");
+  if (parser.peek(1).keyword != "(" && parser.peek(1).keyword != ".")
+    parser.fail("a call of a table function");
   throw NotModelled(fmt::format("the table function {} is not modelled", parser.peek().text), where);
 }
 
@@ -138,8 +143,10 @@ ast::From parse_from(Parser& parser) {
     join.left = std::make_shared<ast::From>(std::move(from));
     join.right = std::make_shared<ast::From>(aliased_table(parser));
     if (*needs_condition) {
-      if (parser.expect_any({"ON", "USING"}) == "ON") join.on = parse_expr(parser);
-      else join.using_columns = parser.names_in_parentheses();
+      if (parser.expect_any({"ON", "USING"}) == "ON")
+        join.on = parse_expr(parser);
+      else
+        join.using_columns = parser.names_in_parentheses();
     }
     from = {std::move(join), where};
   }

@@ -25,14 +25,16 @@ ast::Expr number_literal(Parser& parser) {
   const Position where = parser.here();
   const std::string sign = parser.accept("-") ? "-" : "";
   std::string digits = parser.take().text;
-  if (digits.find_first_of("eE") != std::string::npos) return typed_literal(sign + digits, {Type::Double}, where);
+  if (digits.find_first_of("eE") != std::string::npos)
+    return typed_literal(sign + digits, {Type::Double}, where);
   if (digits.ends_with('.')) digits.pop_back();
   if (const int scale = fraction_digits(digits); scale > 0) {
     const int precision = static_cast<int>(digits.size()) - 1;
     if (precision > 38) throw InvalidSql("a decimal literal has at most 38 digits", where);
     return typed_literal(sign + "0" + digits, {Type::Decimal, precision, scale}, where);
   }
-  return typed_literal(sign + digits, {parse_value(sign + digits, {Type::Int}) ? Type::Int : Type::BigInt}, where);
+  return typed_literal(sign + digits, {parse_value(sign + digits, {Type::Int}) ? Type::Int : Type::BigInt},
+                       where);
 }
 
 ast::Expr string_literal(Parser& parser) {
@@ -73,7 +75,8 @@ constexpr std::array<IntervalUnit, 8> interval_units = {{
 const IntervalUnit* interval_unit(Parser& parser) {
   for (const IntervalUnit& unit : interval_units)
     if (parser.accept(unit.name) || parser.accept(std::string(unit.name) + "S")) return &unit;
-  parser.fail("a unit: SECOND, MINUTE, HOUR, DAY, WEEK, MONTH, QUARTER or YEAR (milliseconds are '0.001' SECOND)");
+  parser.fail(
+      "a unit: SECOND, MINUTE, HOUR, DAY, WEEK, MONTH, QUARTER or YEAR (milliseconds are '0.001' SECOND)");
 }
 
 /// The digits in `DAY(3)` or `SECOND(3, 1)`.
@@ -96,7 +99,9 @@ ast::Expr interval_literal(Parser& parser) {
     leading_precision(parser);
   }
 
-  const auto malformed = [&] { return InvalidSql(fmt::format("'{}' does not fit this interval's units", text), where); };
+  const auto malformed = [&] {
+    return InvalidSql(fmt::format("'{}' does not fit this interval's units", text), where);
+  };
   std::string_view rest = text;
   const auto skip = [&](char c) { return rest.starts_with(c) && (rest.remove_prefix(1), true); };
   const auto field = [&] {
@@ -106,12 +111,15 @@ ast::Expr interval_literal(Parser& parser) {
     rest.remove_prefix(static_cast<std::size_t>(end - rest.data()));
     return static_cast<std::int64_t>(number);
   };
-  if (skip('-')) negative = !negative;
-  else skip('+');
+  if (skip('-'))
+    negative = !negative;
+  else
+    skip('+');
   const std::int64_t leading = field();
   if (const std::size_t needed = std::to_string(leading).size(); needed > precision)
-    throw InvalidSql(fmt::format("{} has more than {} digits; write {}({})", leading, precision, first->name, needed),
-                     where);
+    throw InvalidSql(
+        fmt::format("{} has more than {} digits; write {}({})", leading, precision, first->name, needed),
+        where);
   std::int64_t amount = leading * first->length;
   if (last < first) throw malformed();
   for (const IntervalUnit* unit = first + 1; unit <= last; ++unit) {
@@ -137,13 +145,15 @@ std::optional<ast::Expr> parse_literal(Parser& parser) {
     return number_literal(parser);
   if (token.kind == Token::String) return string_literal(parser);
   if (token.kind == Token::Bytes)
-    return literal_syntax(Value::text(parser.take().text), {Type::Binary, static_cast<int>(token.text.size())}, where);
+    return literal_syntax(Value::text(parser.take().text),
+                          {Type::Binary, static_cast<int>(token.text.size())}, where);
   if (parser.at("INTERVAL")) return interval_literal(parser);
   if (parser.accept("NULL")) return literal_syntax({}, {Type::Null}, where);
   if (parser.accept("UNKNOWN")) return literal_syntax({}, {Type::Boolean}, where);
   if (parser.at("TRUE") || parser.at("FALSE"))
     return literal_syntax(Value::boolean(parser.take().keyword == "TRUE"), {Type::Boolean}, where);
-  if (parser.at("TIMESTAMP WITH")) throw NotModelled("a TIMESTAMP WITH LOCAL TIME ZONE literal is not modelled", where);
+  if (parser.at("TIMESTAMP WITH"))
+    throw NotModelled("a TIMESTAMP WITH LOCAL TIME ZONE literal is not modelled", where);
   if (parser.peek(1).kind != Token::String) return std::nullopt;
   if (parser.accept("DATE")) return typed_literal(parser.take().text, {Type::Date}, where);
   if (!parser.at("TIME") && !parser.at("TIMESTAMP")) return std::nullopt;

@@ -11,7 +11,8 @@ using GroupingSets = ast::Select::GroupingSets;
 /// Every union of a set of `a` with a set of `b`.
 GroupingSets cross(const GroupingSets& a, const GroupingSets& b, Position where) {
   if (a.size() * b.size() > max_grouping_sets)
-    throw InvalidSql(fmt::format("this makes more than the limit of {} grouping sets", max_grouping_sets), where);
+    throw InvalidSql(fmt::format("this makes more than the limit of {} grouping sets", max_grouping_sets),
+                     where);
   GroupingSets both;
   for (const auto& left : a)
     for (const auto& right : b) {
@@ -36,12 +37,15 @@ GroupingSets grouping_element(Parser& parser) {
   if (form.empty()) return {grouping_keys(parser)};
   GroupingSets sets;
   if (form == "GROUPING SETS (") {
-    for (const GroupingSets& some : parser.list(grouping_element)) sets.insert(sets.end(), some.begin(), some.end());
+    for (const GroupingSets& some : parser.list(grouping_element))
+      sets.insert(sets.end(), some.begin(), some.end());
   } else {
     sets = {{}};
     for (const std::vector<ast::Expr>& keys : parser.list(grouping_keys)) {
-      if (form == "CUBE (") sets = cross(sets, {keys, {}}, where);
-      else sets.insert(sets.begin(), cross({sets.front()}, {keys}, where).front());
+      if (form == "CUBE (")
+        sets = cross(sets, {keys, {}}, where);
+      else
+        sets.insert(sets.begin(), cross({sets.front()}, {keys}, where).front());
     }
   }
   parser.expect(")");
@@ -62,7 +66,8 @@ ast::Select select_syntax(Parser& parser) {
   if (parser.accept("WHERE")) select.condition = parse_expr(parser);
   if (const Position where = parser.here(); parser.accept("GROUP BY")) {
     select.grouping = GroupingSets{{}};
-    for (const GroupingSets& sets : parser.list(grouping_element)) select.grouping = cross(*select.grouping, sets, where);
+    for (const GroupingSets& sets : parser.list(grouping_element))
+      select.grouping = cross(*select.grouping, sets, where);
   }
   if (parser.accept("HAVING")) select.having = parse_expr(parser);
   for (bool more = parser.accept("WINDOW"); more; more = parser.accept(",")) {
@@ -85,11 +90,13 @@ ast::Query query_primary(Parser& parser) {
   const std::string form = parser.expect_any({"SELECT", "VALUES", "TABLE"});
   if (form == "SELECT") return {select_syntax(parser), where};
   if (form == "VALUES") return {ast::Query::Values{parser.list(values_row)}, where};
-  return {ast::Select{.items = {{{ast::Expr::Star, where}}}, .from = ast::From{ast::From::Table{parser.object_name()}, where}},
+  return {ast::Select{.items = {{{ast::Expr::Star, where}}},
+                      .from = ast::From{ast::From::Table{parser.object_name()}, where}},
           where};
 }
 
-ast::Query combined(Parser& parser, std::initializer_list<std::string_view> operations, ast::Query (*operand)(Parser&)) {
+ast::Query combined(Parser& parser, std::initializer_list<std::string_view> operations,
+                    ast::Query (*operand)(Parser&)) {
   ast::Query query = operand(parser);
   ast::Query::Combination* chain = nullptr;
   for (std::size_t levels = 1;;) {
@@ -100,7 +107,8 @@ ast::Query combined(Parser& parser, std::initializer_list<std::string_view> oper
     // A chain of unions stays flat, however long it is.
     if (chain == nullptr || operation != "UNION" || chain->operation != operation || chain->all != all) {
       const Parser::Nested nested(parser, levels++);
-      query = {ast::Query::Combination{operation, all, {std::make_shared<ast::Query>(std::move(query))}}, where};
+      query = {ast::Query::Combination{operation, all, {std::make_shared<ast::Query>(std::move(query))}},
+               where};
       chain = &std::get<ast::Query::Combination>(query.body);
     }
     chain->operands.push_back(std::make_shared<ast::Query>(operand(parser)));

@@ -68,8 +68,8 @@ void table_element(Parser& parser, ast::CreateTable& table) {
 ast::CreateTable::Like like_clause(Parser& parser) {
   ast::CreateTable::Like like{parser.object_name()};
   if (!parser.accept("(")) return like;
-  const std::initializer_list<std::string_view> parts = {"CONSTRAINTS", "PARTITIONS", "DISTRIBUTION", "GENERATED",
-                                                         "METADATA",    "OPTIONS",    "WATERMARKS",   "ALL"};
+  const std::initializer_list<std::string_view> parts = {
+      "CONSTRAINTS", "PARTITIONS", "DISTRIBUTION", "GENERATED", "METADATA", "OPTIONS", "WATERMARKS", "ALL"};
   while (!parser.accept(")")) {
     const bool exclude = parser.expect_any({"INCLUDING", "EXCLUDING", "OVERWRITING"}) == "EXCLUDING";
     const std::string named = parser.expect_any(parts);
@@ -99,8 +99,10 @@ ast::CreateTable table_definition(Parser& parser, const ast::Name& name) {
   }
   if (parser.accept("PARTITIONED BY")) parser.names_in_parentheses();
   table.options = with_options(parser);
-  if (parser.accept("LIKE")) table.like = like_clause(parser);
-  else if (parser.accept("AS")) table.as = parse_query(parser);
+  if (parser.accept("LIKE"))
+    table.like = like_clause(parser);
+  else if (parser.accept("AS"))
+    table.as = parse_query(parser);
   return table;
 }
 
@@ -116,8 +118,8 @@ ast::NamedQuery view_definition(Parser& parser, const ast::Name& name) {
 std::optional<ast::Statement> create_statement(Parser& parser) {
   const Position where = parser.here();
   const bool temporary = !parser.accept_any({"TEMPORARY SYSTEM", "TEMPORARY"}).empty();
-  const std::string kind =
-      parser.expect_any({"TABLE", "VIEW", "FUNCTION", "CATALOG", "DATABASE", "MODEL", "MATERIALIZED TABLE", "OR"});
+  const std::string kind = parser.expect_any(
+      {"TABLE", "VIEW", "FUNCTION", "CATALOG", "DATABASE", "MODEL", "MATERIALIZED TABLE", "OR"});
   if (kind == "MATERIALIZED TABLE" || kind == "OR")
     throw NotModelled("materialized tables and CREATE OR REPLACE are not modelled", where);
   const bool if_not_exists = parser.accept("IF NOT EXISTS");
@@ -170,7 +172,8 @@ ast::Select::Item partition_value(Parser& parser) {
 }
 
 ast::Insert insert_statement(Parser& parser) {
-  if (parser.at("OVERWRITE")) throw InvalidSql("INSERT OVERWRITE is for batch jobs; write INSERT INTO", parser.here());
+  if (parser.at("OVERWRITE"))
+    throw InvalidSql("INSERT OVERWRITE is for batch jobs; write INSERT INTO", parser.here());
   parser.expect("INTO");
   ast::Insert insert{parser.object_name()};
   parse_hints(parser);
@@ -196,7 +199,8 @@ std::optional<ast::Statement> statement(Parser& parser) {
   };
   if (is_one_of({"ALTER", "CALL", "UPDATE", "DELETE", "TRUNCATE", "REPLACE", "COMPILE", "ANALYZE"}))
     throw NotModelled(fmt::format("the {} statement is not modelled", word), parser.here());
-  if (!is_one_of({"USE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "ADD", "REMOVE", "LOAD", "UNLOAD", "QUIT", "EXIT"}))
+  if (!is_one_of(
+          {"USE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "ADD", "REMOVE", "LOAD", "UNLOAD", "QUIT", "EXIT"}))
     parser.fail("a statement, such as CREATE TABLE or SELECT");
   const bool catalog = parser.at("USE CATALOG");
   parser.skip_statement();

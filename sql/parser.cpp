@@ -58,9 +58,10 @@ bool Parser::at_name() const {
 
 ast::Name Parser::name() {
   if (peek().kind == Token::Word && !at_name())
-    throw InvalidSql(fmt::format("expected a name, but {} is a reserved word; as a name it needs backticks: `{}`",
-                                 peek().keyword, peek().text),
-                     here());
+    throw InvalidSql(
+        fmt::format("expected a name, but {} is a reserved word; as a name it needs backticks: `{}`",
+                    peek().keyword, peek().text),
+        here());
   if (!at_name()) fail("a name");
   const Token& token = take();
   return {token.text, token.where};
@@ -106,7 +107,8 @@ bool Parser::at_query() const {
     if (peek(ahead).keyword != ")" || --depth >= open) continue;
     open = depth;
     const Token& after = peek(ahead + 1);
-    const auto continuations = {")", ";", "UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", "FETCH"};
+    const auto continuations = {")",     ";",     "UNION",  "INTERSECT", "EXCEPT",
+                                "ORDER", "LIMIT", "OFFSET", "FETCH"};
     if (after.kind != Token::End && std::ranges::find(continuations, after.keyword) == continuations.end())
       return false;
   }
@@ -119,7 +121,8 @@ void Parser::skip_statement() {
 
 Parser::Nested::Nested(Parser& parser, std::size_t levels) : parser_(parser), levels_(levels) {
   if (parser.nesting_ + levels > max_nesting)
-    throw InvalidSql(fmt::format("this nests deeper than the limit of {} levels", max_nesting), parser.here());
+    throw InvalidSql(fmt::format("this nests deeper than the limit of {} levels", max_nesting),
+                     parser.here());
   parser.nesting_ += levels;
 }
 

@@ -19,7 +19,9 @@ class Parser {
  public:
   explicit Parser(std::string_view sql) : tokens_(tokenize(sql)) {}
 
-  const Token& peek(std::size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
+  const Token& peek(std::size_t ahead = 0) const {
+    return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
+  }
   Position here() const { return peek().where; }
   const Token& take();
 

@@ -20,7 +20,8 @@ std::vector<Join::Key> equalities(const Expr& condition, std::size_t width) {
     if (!each.is_call("=") && !each.is_call("IS NOT DISTINCT FROM")) continue;
     for (const std::size_t left : {0U, 1U})
       if (only_reads(each.arguments[left], true) && only_reads(each.arguments[1 - left], false))
-        keys.push_back({{each.arguments[left], shift_columns(each.arguments[1 - left], -static_cast<std::ptrdiff_t>(width))},
+        keys.push_back({{each.arguments[left],
+                         shift_columns(each.arguments[1 - left], -static_cast<std::ptrdiff_t>(width))},
                         !each.is_call("=")});
   }
   return keys;
@@ -30,7 +31,8 @@ std::optional<Join::Windowed> same_window(const Node& node, const std::vector<Jo
   std::array<Columns, 2> equal;
   for (const auto& [sides, matches_null] : keys) {
     if (sides[0].kind != Expr::Column || sides[1].kind != Expr::Column) continue;
-    if (node.inputs[0].columns[sides[0].column].bound != node.inputs[1].columns[sides[1].column].bound) continue;
+    if (node.inputs[0].columns[sides[0].column].bound != node.inputs[1].columns[sides[1].column].bound)
+      continue;
     for (const std::size_t side : {0U, 1U}) equal[side].push_back(sides[side].column);
   }
   const std::optional<AttachedWindow> left = window_among(node.inputs[0], equal[0]);
@@ -47,18 +49,21 @@ struct ShiftedTime {
 
 std::optional<ShiftedTime> shifted_time(const Expr& expr, const std::vector<Column>& columns) {
   if (expr.kind == Expr::Column)
-    return columns[expr.column].time == Column::Plain ? std::nullopt : std::optional(ShiftedTime{expr.column});
+    return columns[expr.column].time == Column::Plain ? std::nullopt
+                                                      : std::optional(ShiftedTime{expr.column});
   if (!(expr.is_call("+") || expr.is_call("-")) || expr.arguments.size() != 2) return std::nullopt;
   const std::size_t interval = expr.arguments[0].type.kind == Type::IntervalMillis ? 0 : 1;
   std::optional<ShiftedTime> time = shifted_time(expr.arguments[1 - interval], columns);
   const std::optional<Value> length = constant_value(expr.arguments[interval]);
-  if (!time || expr.arguments[interval].type.kind != Type::IntervalMillis || !length || length->is_null()) return std::nullopt;
+  if (!time || expr.arguments[interval].type.kind != Type::IntervalMillis || !length || length->is_null())
+    return std::nullopt;
   time->shift += expr.is_call("+") ? length->integer() : -length->integer();
   return time;
 }
 
 /// The bounds on the difference of two time attributes, if there are both. They leave the condition.
-std::optional<Join::Interval> take_time_bounds(Join& join, const std::vector<Column>& columns, std::size_t width) {
+std::optional<Join::Interval> take_time_bounds(Join& join, const std::vector<Column>& columns,
+                                               std::size_t width) {
   std::optional<std::array<std::size_t, 2>> pair;
   std::optional<Millis> lower;
   std::optional<Millis> upper;
@@ -77,8 +82,10 @@ std::optional<Join::Interval> take_time_bounds(Join& join, const std::vector<Col
     pair = times;
     const Millis bound = right->shift - left->shift;
     const Millis strict = name.ends_with('=') ? 0 : 1;
-    if (name == "=" || name.starts_with('<') != mirrored) upper = std::min(upper.value_or(end_of_time), bound - strict);
-    if (name == "=" || name.starts_with('>') != mirrored) lower = std::max(lower.value_or(no_watermark), bound + strict);
+    if (name == "=" || name.starts_with('<') != mirrored)
+      upper = std::min(upper.value_or(end_of_time), bound - strict);
+    if (name == "=" || name.starts_with('>') != mirrored)
+      lower = std::max(lower.value_or(no_watermark), bound + strict);
     rest.pop_back();
   }
   if (!lower || !upper) return std::nullopt;
@@ -89,7 +96,8 @@ std::optional<Join::Interval> take_time_bounds(Join& join, const std::vector<Col
 /// The primary key of a versioned table, or the partition of a view that keeps each key's last row.
 std::optional<Columns> version_key(const Node& node, const std::vector<Table>& tables) {
   if (const auto* scan = node.as<Scan>()) return tables[scan->table].key;
-  if (const auto* rank = node.as<Rank>()) return rank->last == 1 ? std::optional(rank->partition) : std::nullopt;
+  if (const auto* rank = node.as<Rank>())
+    return rank->last == 1 ? std::optional(rank->partition) : std::nullopt;
   if (const auto* first = node.as<KeepFirst>()) return first->partition;
   if (node.as<Filter>() != nullptr && node.updating)
     throw InvalidSql("a filter on a versioned table would hide versions; filter after the join", node.where);
@@ -98,7 +106,8 @@ std::optional<Columns> version_key(const Node& node, const std::vector<Table>& t
   std::optional<Columns> key = project == nullptr ? std::nullopt : version_key(node.inputs.front(), tables);
   if (!key) return std::nullopt;
   for (std::size_t& column : *key) {
-    const auto kept = std::ranges::find(project->values, column_ref(column, node.inputs.front().columns[column].type));
+    const auto kept =
+        std::ranges::find(project->values, column_ref(column, node.inputs.front().columns[column].type));
     if (kept == project->values.end()) return std::nullopt;
     column = static_cast<std::size_t>(kept - project->values.begin());
   }
@@ -115,7 +124,8 @@ std::optional<std::size_t> expose_history(Node& node) {
     if (!deleted) return std::nullopt;
     project->values.push_back(column_ref(*deleted, {Type::Boolean}));
   } else {
-    if (node.inputs.front().updating) throw NotModelled("a versioned view over rows that change is not modelled", node.where);
+    if (node.inputs.front().updating)
+      throw NotModelled("a versioned view over rows that change is not modelled", node.where);
     return std::nullopt;
   }
   node.updating = false;
@@ -124,7 +134,8 @@ std::optional<std::size_t> expose_history(Node& node) {
 }
 
 bool is_stored_table(const Node& node) {
-  if (node.as<Project>() != nullptr || node.as<Filter>() != nullptr) return is_stored_table(node.inputs.front());
+  if (node.as<Project>() != nullptr || node.as<Filter>() != nullptr)
+    return is_stored_table(node.inputs.front());
   return node.as<Scan>() != nullptr;
 }
 
@@ -134,9 +145,11 @@ void plan_as_of(Node& node, Join& join, const std::vector<Table>& tables) {
   if (join.kind != Join::Inner && join.kind != Join::Left)
     throw InvalidSql("FOR SYSTEM_TIME AS OF goes with JOIN or LEFT JOIN only", node.where);
   node.updating = node.inputs[0].updating;
-  if (require_time_attribute(node.inputs[0], temporal.time[0], "FOR SYSTEM_TIME AS OF", node.where) == Column::ProcessingTime) {
+  if (require_time_attribute(node.inputs[0], temporal.time[0], "FOR SYSTEM_TIME AS OF", node.where) ==
+      Column::ProcessingTime) {
     if (!is_stored_table(right))
-      throw InvalidSql("as of processing time, Flink looks rows up only in a table, not in a query", node.where);
+      throw InvalidSql("as of processing time, Flink looks rows up only in a table, not in a query",
+                       node.where);
     join.timing = Join::Lookup{};
     return;
   }
@@ -145,7 +158,8 @@ void plan_as_of(Node& node, Join& join, const std::vector<Table>& tables) {
   if (time == right.columns.end() || temporal.version_key.empty())
     throw InvalidSql("the right side of a temporal join needs a PRIMARY KEY and a WATERMARK", node.where);
   if (time->type.kind != node.inputs[0].columns[temporal.time[0]].type.kind)
-    throw InvalidSql("the two event times of a temporal join must both be TIMESTAMP, or both TIMESTAMP_LTZ", node.where);
+    throw InvalidSql("the two event times of a temporal join must both be TIMESTAMP, or both TIMESTAMP_LTZ",
+                     node.where);
   temporal.time[1] = static_cast<std::size_t>(time - right.columns.begin());
   for (const std::size_t column : temporal.version_key) {
     const auto is_equated = [&](const Join::Key& key) {
@@ -153,12 +167,15 @@ void plan_as_of(Node& node, Join& join, const std::vector<Table>& tables) {
       return side.kind == Expr::Column && side.column == column;
     };
     if (std::ranges::none_of(join.keys, is_equated))
-      throw InvalidSql(fmt::format("a temporal join needs an equality on '{}', which is in the versioned table's key",
-                                   right.columns[column].name),
-                       node.where);
+      throw InvalidSql(
+          fmt::format("a temporal join needs an equality on '{}', which is in the versioned table's key",
+                      right.columns[column].name),
+          node.where);
   }
   std::erase_if(join.keys, [&](const Join::Key& key) {
-    return reads_any(key.sides[1], [&](std::size_t column) { return std::ranges::count(temporal.version_key, column) == 0; });
+    return reads_any(key.sides[1], [&](std::size_t column) {
+      return std::ranges::count(temporal.version_key, column) == 0;
+    });
   });
   temporal.deleted = expose_history(node.inputs[1]);
 }
@@ -170,8 +187,12 @@ void plan_join(Node& node, const std::vector<Table>& tables) {
   const std::size_t width = node.inputs[0].columns.size();
   std::vector<Column> both = node.inputs[0].columns;
   std::ranges::copy(node.inputs[1].columns, std::back_inserter(both));
-  if (!join.only_tests()) std::copy(both.begin() + static_cast<std::ptrdiff_t>(width), both.end(), node.columns.begin() + static_cast<std::ptrdiff_t>(width));
-  const auto on_side = [&](std::size_t side) { return side == 0 ? std::span(node.columns).first(width) : std::span(node.columns).subspan(width); };
+  if (!join.only_tests())
+    std::copy(both.begin() + static_cast<std::ptrdiff_t>(width), both.end(),
+              node.columns.begin() + static_cast<std::ptrdiff_t>(width));
+  const auto on_side = [&](std::size_t side) {
+    return side == 0 ? std::span(node.columns).first(width) : std::span(node.columns).subspan(width);
+  };
   const auto drop_bounds = [&](std::size_t side) {
     for (Column& column : on_side(side)) column.bound = Column::None;
   };
@@ -184,7 +205,8 @@ void plan_join(Node& node, const std::vector<Table>& tables) {
     std::ranges::for_each(on_side(1), make_plain);
     if (std::holds_alternative<Join::Temporal>(join.timing)) drop_bounds(0);
   } else if (const std::optional<Join::Windowed> windowed = same_window(node, join.keys)) {
-    if (windowed->windows[0].window.processing) throw InvalidSql("Flink has no window join on processing time", node.where);
+    if (windowed->windows[0].window.processing)
+      throw InvalidSql("Flink has no window join on processing time", node.where);
     for (const Node& input : node.inputs) require_append_only(input, "a window join", node.where);
     join.timing = *windowed;
     for (const std::size_t side : {0U, 1U})
@@ -200,7 +222,8 @@ void plan_join(Node& node, const std::vector<Table>& tables) {
     node.updating |= join.kind != Join::Inner && join.kind != Join::Semi;
     return;
   }
-  if (reads_any(join.condition, [&](std::size_t column) { return both[column].time == Column::ProcessingTime; }))
+  if (reads_any(join.condition,
+                [&](std::size_t column) { return both[column].time == Column::ProcessingTime; }))
     throw NotModelled("this use of processing time in a join condition is not modelled", node.where);
   if (node.inputs[1].columns.size() == both.size() - width) return;
   node.columns.push_back(node.inputs[1].columns.back());

@@ -18,7 +18,8 @@ void read_clock(Expr& expr, const std::vector<Column>& input) {
       throw InvalidSql("CURRENT_WATERMARK takes an event-time attribute", expr.where);
   }
   for (Expr& argument : expr.arguments) read_clock(argument, input);
-  if (expr.kind == Expr::Column && input[expr.column].time == Column::ProcessingTime) expr = call("PROCTIME", {}, {}, expr.where);
+  if (expr.kind == Expr::Column && input[expr.column].time == Column::ProcessingTime)
+    expr = call("PROCTIME", {}, {}, expr.where);
 }
 
 Column projected_column(Column column, Expr& value, const std::vector<Column>& input) {
@@ -94,14 +95,22 @@ void plan_node(Node& node, const std::vector<Table>& tables, const Settings& set
   if (node.as<WindowAggregate>() != nullptr) return plan_group_window(node);
 
   // The other operators pass their first input's columns on.
-  for (std::size_t i = 0; i < input.size(); ++i) node.columns[i] = {node.columns[i].name, input[i].type, input[i].time, input[i].bound, input[i].window};
-  if (node.as<UnionAll>() != nullptr) plan_union(node);
-  else if (const auto* operation = node.as<SetOperation>()) plan_set_operation(node, *operation);
-  else if (node.as<WindowTable>() != nullptr) plan_window_table(node);
-  else if (node.as<Rank>() != nullptr) plan_rank(node, settings);
-  else if (node.as<Over>() != nullptr) plan_over(node);
-  else if (node.as<Sort>() != nullptr) plan_sort(node);
-  else if (node.as<Join>() != nullptr) plan_join(node, tables);
+  for (std::size_t i = 0; i < input.size(); ++i)
+    node.columns[i] = {node.columns[i].name, input[i].type, input[i].time, input[i].bound, input[i].window};
+  if (node.as<UnionAll>() != nullptr)
+    plan_union(node);
+  else if (const auto* operation = node.as<SetOperation>())
+    plan_set_operation(node, *operation);
+  else if (node.as<WindowTable>() != nullptr)
+    plan_window_table(node);
+  else if (node.as<Rank>() != nullptr)
+    plan_rank(node, settings);
+  else if (node.as<Over>() != nullptr)
+    plan_over(node);
+  else if (node.as<Sort>() != nullptr)
+    plan_sort(node);
+  else if (node.as<Join>() != nullptr)
+    plan_join(node, tables);
 }
 
 const Node& source_of_updates(const Node& node) {
@@ -127,24 +136,27 @@ Node with_clock_read(Node node) {
 void require_append_only(const Node& input, const std::string& subject, Position where) {
   if (!input.updating) return;
   const Node& cause = source_of_updates(input);
-  throw InvalidSql(fmt::format("{} takes only inserts, but the {} on line {} updates or deletes its rows", subject,
-                               operator_name(cause), cause.where.line),
+  throw InvalidSql(fmt::format("{} takes only inserts, but the {} on line {} updates or deletes its rows",
+                               subject, operator_name(cause), cause.where.line),
                    where);
 }
 
-Column::Time require_time_attribute(const Node& input, std::size_t column, std::string_view user, Position where) {
+Column::Time require_time_attribute(const Node& input, std::size_t column, std::string_view user,
+                                    Position where) {
   const Column& time = input.columns[column];
   if (time.time != Column::Plain) return time.time;
   const bool has_watermark = std::ranges::any_of(nodes_of(input), [](const Node* node) {
     return std::ranges::count(node->columns, Column::EventTime, &Column::time) > 0;
   });
   throw InvalidSql(
-      fmt::format("{} needs a time attribute, but '{}' is an ordinary {}; {}", user, time.name, to_string(time.type),
-                  has_watermark ? "use the WATERMARK column or window_time as it is, since an expression, a GROUP BY or a "
-                                  "regular join makes it ordinary"
-                                : fmt::format("the table has no watermark, so add one, such as WATERMARK FOR {0} AS {0} - "
-                                              "INTERVAL '5' SECOND",
-                                              time.name)),
+      fmt::format(
+          "{} needs a time attribute, but '{}' is an ordinary {}; {}", user, time.name, to_string(time.type),
+          has_watermark
+              ? "use the WATERMARK column or window_time as it is, since an expression, a GROUP BY or a "
+                "regular join makes it ordinary"
+              : fmt::format("the table has no watermark, so add one, such as WATERMARK FOR {0} AS {0} - "
+                            "INTERVAL '5' SECOND",
+                            time.name)),
       where);
 }
 

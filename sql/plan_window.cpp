@@ -12,7 +12,8 @@ namespace tidemark {
 namespace {
 
 void set_time_domain(Window& window, const Node& input, std::size_t time, Position where) {
-  window.processing = require_time_attribute(input, time, to_string(window.kind), where) == Column::ProcessingTime;
+  window.processing =
+      require_time_attribute(input, time, to_string(window.kind), where) == Column::ProcessingTime;
   window.zoned = input.columns[time].type.kind == Type::TimestampLtz;
   if (window.processing && input.updating)
     throw NotModelled("a processing-time window over rows that change is not modelled", where);
@@ -31,7 +32,9 @@ bool is_row_by_row(const Node& node) {
   return node.as<Filter>() != nullptr || node.as<Project>() != nullptr || node.as<Expand>() != nullptr;
 }
 
-const Node& below_row_by_row(const Node& node) { return is_row_by_row(node) ? below_row_by_row(node.inputs.front()) : node; }
+const Node& below_row_by_row(const Node& node) {
+  return is_row_by_row(node) ? below_row_by_row(node.inputs.front()) : node;
+}
 
 bool reads_bound(const Expr& expr, const Node& input) {
   return reads_any(expr, [&](std::size_t column) { return input.columns[column].bound != Column::None; });
@@ -42,7 +45,8 @@ bool only_passes_window_on(Node& node) {
   if (!is_row_by_row(node)) return node.as<WindowTable>() != nullptr;
   const std::vector<Expr*> exprs = expressions_of(node.op);
   for (std::size_t i = 0; i < exprs.size(); ++i) {
-    const bool passes_on = node.as<Filter>() == nullptr && node.columns[i % node.columns.size()].bound != Column::None;
+    const bool passes_on =
+        node.as<Filter>() == nullptr && node.columns[i % node.columns.size()].bound != Column::None;
     if (!passes_on && reads_bound(*exprs[i], node.inputs.front())) return false;
   }
   return only_passes_window_on(node.inputs.front());
@@ -99,9 +103,11 @@ void require_whole_slides(const Window& window, Position where) {
   if (window.size % window.slide == 0) return;
   const std::string name = to_string(window.kind);
   const std::string_view slide = window.kind == Window::Hop ? "slide" : "step";
-  throw InvalidSql(fmt::format("the size of {} ({}) must be a multiple of its {} ({}){}", name, duration_text(window.size), slide,
-                               duration_text(window.slide),
-                               window.slide > window.size ? fmt::format("; the {} comes first, so swap the two intervals", slide) : ""),
+  throw InvalidSql(fmt::format("the size of {} ({}) must be a multiple of its {} ({}){}", name,
+                               duration_text(window.size), slide, duration_text(window.slide),
+                               window.slide > window.size
+                                   ? fmt::format("; the {} comes first, so swap the two intervals", slide)
+                                   : ""),
                    where);
 }
 
@@ -144,7 +150,9 @@ void plan_aggregate(Node& node) {
 
   Columns bounds;
   std::vector<Expr> others;
-  const auto is_bound = [&](const Expr& key) { return key.kind == Expr::Column && input.columns[key.column].bound != Column::None; };
+  const auto is_bound = [&](const Expr& key) {
+    return key.kind == Expr::Column && input.columns[key.column].bound != Column::None;
+  };
   for (const Expr& key : aggregate.keys) is_bound(key) ? bounds.push_back(key.column) : others.push_back(key);
   const std::optional<AttachedWindow> attached = window_among(input, bounds);
   if (!attached || !groups_by_partition(others, input)) return;
@@ -157,15 +165,19 @@ void plan_aggregate(Node& node) {
   const std::size_t first_bound = others.size() + aggregate.calls.size();
   for (std::size_t i = 0; i < node.columns.size(); ++i) {
     const bool moves = i < aggregate.keys.size() && is_bound(aggregate.keys[i]);
-    const std::size_t place = moves ? first_bound + input.columns[aggregate.keys[i].column].bound - Column::WindowStart : columns.size();
+    const std::size_t place =
+        moves ? first_bound + input.columns[aggregate.keys[i].column].bound - Column::WindowStart
+              : columns.size();
     restored.push_back(column_ref(place, node.columns[i].type));
     if (!moves) columns.push_back(node.columns[i]);
   }
-  std::ranges::copy(window_column_list({window.zoned ? Type::TimestampLtz : Type::Timestamp}), std::back_inserter(columns));
+  std::ranges::copy(window_column_list({window.zoned ? Type::TimestampLtz : Type::Timestamp}),
+                    std::back_inserter(columns));
 
   node.op = WindowAggregate{window, std::nullopt, attached, others, aggregate.calls};
   WindowAggregate& windowed = *node.as<WindowAggregate>();
-  // Flink then assigns windows in the aggregate itself. For SESSION it shows: a filter runs before sessions form.
+  // Flink then assigns windows in the aggregate itself. For SESSION it shows: a filter runs before sessions
+  // form.
   const auto uses_window = [&](const Expr* expr) { return reads_bound(*expr, input); };
   if (std::ranges::none_of(expressions_of(node.op), uses_window) && only_passes_window_on(input)) {
     windowed.time = remove_window_table(input, attached->start);

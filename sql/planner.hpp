@@ -27,7 +27,8 @@ void plan_join(Node& node, const std::vector<Table>& tables);
 /// `subject` is the start of a sentence that goes on "takes only inserts".
 void require_append_only(const Node& input, const std::string& subject, Position where);
 /// Its kind of time, which is not Plain.
-Column::Time require_time_attribute(const Node& input, std::size_t column, std::string_view user, Position where);
+Column::Time require_time_attribute(const Node& input, std::size_t column, std::string_view user,
+                                    Position where);
 void require_whole_slides(const Window& window, Position where);
 
 /// The three columns that follow a row that is windowed by `time`.

@@ -39,11 +39,13 @@ Expr inlined(Expr expr, const Project& project) {
 Node push_into_project(Node node, Conditions conditions) {
   Project& project = *node.as<Project>();
   Node& input = node.inputs.front();
-  Conditions below = extract(conditions, [&](const Expr& condition) { return can_inline(condition, project); });
+  Conditions below =
+      extract(conditions, [&](const Expr& condition) { return can_inline(condition, project); });
   for (Expr& condition : below) condition = inlined(std::move(condition), project);
   input = push(std::move(input), std::move(below));
   const auto* inner = input.as<Project>();
-  if (inner != nullptr && std::ranges::all_of(project.values, [&](const Expr& value) { return can_inline(value, *inner); })) {
+  if (inner != nullptr &&
+      std::ranges::all_of(project.values, [&](const Expr& value) { return can_inline(value, *inner); })) {
     for (Expr& value : project.values) value = inlined(std::move(value), *inner);
     input = Node(std::move(input.inputs.front()));
   }
@@ -60,11 +62,14 @@ bool narrows(Places& places, const Expr& condition, std::size_t column) {
   const auto is_place = [&](const Expr& expr) { return expr.kind == Expr::Column && expr.column == column; };
   const auto number = [](const Expr& expr) {
     const std::optional<Value> value = expr.type.is_integer() ? constant_value(expr) : std::nullopt;
-    return value && !value->is_null() ? std::optional(std::clamp<std::int64_t>(value->integer(), -1, 1LL << 60)) : std::nullopt;
+    return value && !value->is_null()
+               ? std::optional(std::clamp<std::int64_t>(value->integer(), -1, 1LL << 60))
+               : std::nullopt;
   };
   const auto at_most = [&](std::int64_t last) { places.last = std::min(places.last.value_or(last), last); };
   const std::vector<Expr>& operands = condition.arguments;
-  if (condition.is_call("IN") && is_place(operands[0]) && std::all_of(operands.begin() + 1, operands.end(), number))
+  if (condition.is_call("IN") && is_place(operands[0]) &&
+      std::all_of(operands.begin() + 1, operands.end(), number))
     at_most(*number(*std::ranges::max_element(operands, {}, number)));
   if (operands.size() != 2 || !(is_place(operands[0]) || is_place(operands[1]))) return false;
   const bool mirrored = is_place(operands[1]);
@@ -73,7 +78,8 @@ bool narrows(Places& places, const Expr& condition, std::size_t column) {
   if (!bound || (name != "=" && name != "<" && name != "<=" && name != ">" && name != ">=")) return false;
   const std::int64_t strict = name.ends_with('=') ? 0 : 1;
   if (name == "=" || name.starts_with('<') != mirrored) at_most(*bound - strict);
-  if (name == "=" || name.starts_with('>') != mirrored) places.first = std::max(places.first, *bound + strict);
+  if (name == "=" || name.starts_with('>') != mirrored)
+    places.first = std::max(places.first, *bound + strict);
   return true;
 }
 
@@ -86,17 +92,24 @@ Node push_into_over(Node node, Conditions conditions) {
     return filtered(std::move(node), std::move(conditions));
 
   Places places;
-  const bool bounded = !extract(conditions, [&](const Expr& each) { return narrows(places, each, column); }).empty();
+  const bool bounded =
+      !extract(conditions, [&](const Expr& each) { return narrows(places, each, column); }).empty();
   const auto is_variable_bound = [&](const Expr& each) {
-    return each.function.starts_with('<') && each.function != "<>" && each.arguments[0] == column_ref(column, {Type::BigInt});
+    return each.function.starts_with('<') && each.function != "<>" &&
+           each.arguments[0] == column_ref(column, {Type::BigInt});
   };
   if (!places.last && std::ranges::any_of(conditions, is_variable_bound))
     throw NotModelled("a Top-N whose N is not a whole constant is not modelled", node.where);
   if (!bounded && !places.last) return filtered(std::move(node), std::move(conditions));
-  if (function != "ROW_NUMBER") throw InvalidSql("on a stream, Top-N takes ROW_NUMBER(), not " + function + "()", node.where);
-  if (places.last.value_or(0) < 1) throw InvalidSql("Top-N needs a last place of at least 1, as in rn <= 3", node.where);
-  node.op = Rank{.partition = over.partition, .order = over.order, .first = static_cast<std::size_t>(places.first),
-                 .last = static_cast<std::size_t>(*places.last), .ttl = over.ttl};
+  if (function != "ROW_NUMBER")
+    throw InvalidSql("on a stream, Top-N takes ROW_NUMBER(), not " + function + "()", node.where);
+  if (places.last.value_or(0) < 1)
+    throw InvalidSql("Top-N needs a last place of at least 1, as in rn <= 3", node.where);
+  node.op = Rank{.partition = over.partition,
+                 .order = over.order,
+                 .first = static_cast<std::size_t>(places.first),
+                 .last = static_cast<std::size_t>(*places.last),
+                 .ttl = over.ttl};
   return filtered(std::move(node), std::move(conditions));
 }
 
@@ -106,37 +119,46 @@ bool is_null_with(const Expr& expr, const std::function<bool(std::size_t)>& is_n
   const auto strict = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "NOT", "CAST", "LIKE"};
   if (expr.is_call("IN")) return is_null_with(expr.arguments.front(), is_null);
   return std::ranges::count(strict, expr.function) > 0 &&
-         std::ranges::any_of(expr.arguments, [&](const Expr& argument) { return is_null_with(argument, is_null); });
+         std::ranges::any_of(expr.arguments,
+                             [&](const Expr& argument) { return is_null_with(argument, is_null); });
 }
 
 Node push_into_join(Node node, Conditions conditions) {
   Join& join = *node.as<Join>();
   const std::size_t width = node.inputs[0].columns.size();
-  const std::array<std::function<bool(std::size_t)>, 2> is_on = {[=](std::size_t column) { return column < width; },
-                                                                 [=](std::size_t column) { return column >= width; }};
+  const std::array<std::function<bool(std::size_t)>, 2> is_on = {
+      [=](std::size_t column) { return column < width; },
+      [=](std::size_t column) { return column >= width; }};
   // An outer join whose padded rows the filter removes does not pad them.
   const auto keeps_padded = [&](std::size_t side) {
     return join.pads(side) && std::ranges::none_of(conditions, [&](const Expr& each) {
-             return is_null_with(each.is_call("IS NOT NULL") ? each.arguments.front() : each, is_on[1 - side]);
+             return is_null_with(each.is_call("IS NOT NULL") ? each.arguments.front() : each,
+                                 is_on[1 - side]);
            });
   };
   if (!join.only_tests())
-    join.kind = keeps_padded(0) ? (keeps_padded(1) ? Join::Full : Join::Left) : (keeps_padded(1) ? Join::Right : Join::Inner);
+    join.kind = keeps_padded(0) ? (keeps_padded(1) ? Join::Full : Join::Left)
+                                : (keeps_padded(1) ? Join::Right : Join::Inner);
 
+  const auto varies = [](const Expr& each) { return reads_context(each); };
   Conditions on = conjuncts(join.condition);
   if (join.kind == Join::Inner) {
-    std::ranges::move(extract(conditions, std::not_fn(reads_context)), std::back_inserter(on));
-    std::ranges::move(extract(on, reads_context), std::back_inserter(conditions));
+    std::ranges::move(extract(conditions, std::not_fn(varies)), std::back_inserter(on));
+    std::ranges::move(extract(on, varies), std::back_inserter(conditions));
   }
   for (const std::size_t side : {0U, 1U}) {
-    const auto is_own = [&](const Expr& each) { return !reads_any(each, is_on[1 - side]) && !reads_context(each); };
+    const auto is_own = [&](const Expr& each) {
+      return !reads_any(each, is_on[1 - side]) && !reads_context(each);
+    };
     // A versioned table keeps every version, whatever the condition says of it.
     const bool versioned = side == 1 && std::holds_alternative<Join::Temporal>(join.timing);
-    const bool keeps_unmatched = join.pads(side) || (side == 0 && (join.kind == Join::Anti || join.kind == Join::Mark));
+    const bool keeps_unmatched =
+        join.pads(side) || (side == 0 && (join.kind == Join::Anti || join.kind == Join::Mark));
     Conditions below = versioned || keeps_unmatched ? Conditions() : extract(on, is_own);
     if (!versioned && !join.pads(1 - side) && (side == 0 || !join.only_tests()))
       std::ranges::move(extract(conditions, is_own), std::back_inserter(below));
-    for (Expr& each : below) each = shift_columns(std::move(each), side == 0 ? 0 : -static_cast<std::ptrdiff_t>(width));
+    for (Expr& each : below)
+      each = shift_columns(std::move(each), side == 0 ? 0 : -static_cast<std::ptrdiff_t>(width));
     node.inputs[side] = push(std::move(node.inputs[side]), std::move(below));
   }
   join.condition = conjunction(std::move(on));

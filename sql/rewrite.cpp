@@ -7,7 +7,8 @@ namespace tidemark {
 std::vector<Expr> conjuncts(Expr condition) {
   std::vector<Expr> all;
   if (condition.is_call("AND")) {
-    for (Expr& operand : condition.arguments) std::ranges::move(conjuncts(std::move(operand)), std::back_inserter(all));
+    for (Expr& operand : condition.arguments)
+      std::ranges::move(conjuncts(std::move(operand)), std::back_inserter(all));
   } else if (condition.kind != Expr::Literal || !condition.value.is_true()) {
     all.push_back(std::move(condition));
   }
@@ -17,7 +18,8 @@ std::vector<Expr> conjuncts(Expr condition) {
 Expr conjunction(std::vector<Expr> conditions) {
   if (conditions.empty()) return literal(Value::boolean(true), {Type::Boolean});
   const Position where = conditions.front().where;
-  return conditions.size() == 1 ? std::move(conditions.front()) : call("AND", std::move(conditions), {}, where);
+  return conditions.size() == 1 ? std::move(conditions.front())
+                                : call("AND", std::move(conditions), {}, where);
 }
 
 bool reads_any(const Expr& expr, const std::function<bool(std::size_t)>& test) {
@@ -75,7 +77,8 @@ Node filtered(Node input, std::vector<Expr> conditions) {
 Node projected(Node input, std::vector<Expr> values, const std::vector<std::string>& names) {
   std::vector<Column> columns;
   for (const Expr& value : values) {
-    Column column = value.kind == Expr::Column ? input.columns[value.column] : Column{"$" + std::to_string(columns.size()), value.type};
+    Column column = value.kind == Expr::Column ? input.columns[value.column]
+                                               : Column{"$" + std::to_string(columns.size()), value.type};
     if (columns.size() < names.size()) column.name = names[columns.size()];
     columns.push_back(std::move(column));
   }

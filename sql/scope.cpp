@@ -17,11 +17,12 @@ std::optional<Expr> Scope::find(const std::vector<std::string>& path, Position w
       if (start >= path.size() || entry.name != path[start]) continue;
       if (start == 1 ? entry.table != path[0] : entry.needs_table) continue;
       if (found != nullptr)
-        throw InvalidSql(fmt::format("the column '{}' is ambiguous; {}", entry.name,
-                                     entry.table == found->table
-                                         ? "give one of the two another name"
-                                         : fmt::format("write {0}.{2} or {1}.{2}", found->table, entry.table, entry.name)),
-                         where);
+        throw InvalidSql(
+            fmt::format("the column '{}' is ambiguous; {}", entry.name,
+                        entry.table == found->table
+                            ? "give one of the two another name"
+                            : fmt::format("write {0}.{2} or {1}.{2}", found->table, entry.table, entry.name)),
+            where);
       found = &entry;
     }
     if (found == nullptr) continue;
@@ -41,7 +42,8 @@ Expr Scope::resolve(const std::vector<std::string>& path, Position where) const 
   if (path.size() == 1 && upper_ascii(path[0]) == "PI") return call("PI", {}, {}, where);
   const std::string written = fmt::format("{}", fmt::join(path, "."));
   std::vector<std::string> names;
-  for (const Entry& entry : entries) names.push_back(path.size() > 1 ? entry.table + "." + entry.name : entry.name);
+  for (const Entry& entry : entries)
+    names.push_back(path.size() > 1 ? entry.table + "." + entry.name : entry.name);
   throw InvalidSql(fmt::format("unknown column '{}'{}", written, suggestion(written, names)), where);
 }
 
@@ -54,7 +56,8 @@ std::vector<Scope::Entry> Scope::expand(const std::vector<std::string>& qualifie
   if (chosen.empty()) {
     const Expr row = resolve(qualifier, where);
     if (row.type.kind != Type::Row) throw InvalidSql(".* takes a table or a ROW", where);
-    for (const Field& field : row.type.fields) chosen.push_back({"", field.name, field_of(row, field.name, where)});
+    for (const Field& field : row.type.fields)
+      chosen.push_back({"", field.name, field_of(row, field.name, where)});
   }
   for (Entry& entry : chosen) entry.value.where = where;
   return chosen;
@@ -69,11 +72,14 @@ Scope scope_of(const Node& node, const std::string& table, Correlation* outer) {
 
 Expr field_of(Expr row, const std::string& name, Position where) {
   std::vector<std::string> names;
-  if (row.type.kind == Type::Row) std::ranges::transform(row.type.fields, std::back_inserter(names), &Field::name);
+  if (row.type.kind == Type::Row)
+    std::ranges::transform(row.type.fields, std::back_inserter(names), &Field::name);
   const auto found = std::ranges::find(names, name);
   if (found == names.end())
-    throw InvalidSql(fmt::format("{} has no field '{}'{}", to_string(row.type), name, suggestion(name, names)), where);
-  return call("FIELD", {std::move(row), literal(Value::integer(found - names.begin()), {Type::Int})}, {}, where);
+    throw InvalidSql(
+        fmt::format("{} has no field '{}'{}", to_string(row.type), name, suggestion(name, names)), where);
+  return call("FIELD", {std::move(row), literal(Value::integer(found - names.begin()), {Type::Int})}, {},
+              where);
 }
 
 }  // namespace tidemark

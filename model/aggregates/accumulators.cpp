@@ -67,7 +67,9 @@ struct ExtremeState {
     best = value;
     best_arrival = arrival;
   }
-  void update(const Row& arguments, std::int64_t /*count*/, std::uint64_t arrival) { offer(arguments.front(), arrival); }
+  void update(const Row& arguments, std::int64_t /*count*/, std::uint64_t arrival) {
+    offer(arguments.front(), arrival);
+  }
   void merge(const ExtremeState& other) {
     if (!other.best.is_null()) offer(other.best, other.best_arrival);
   }
@@ -143,17 +145,23 @@ Start sequence_accumulator(std::function<Value(const Sequence&)> finish, bool se
 }
 
 Start extreme_accumulator(bool highest, bool by_arrival) {
-  const Start keeps_all = by_arrival ? sequence_accumulator([=](const Sequence& all) {
-    return all.empty() ? Value() : highest ? all.rbegin()->second : all.begin()->second;
-  })
-                                     : tally_accumulator([=](const Tally& all) {
-    return all.empty() ? Value() : (highest ? all.rbegin()->first : all.begin()->first).front();
-  });
-  return [=](bool retractable) { return retractable ? keeps_all(true) : keep(ExtremeState{highest, by_arrival}); };
+  const Start keeps_all =
+      by_arrival
+          ? sequence_accumulator([=](const Sequence& all) {
+              return all.empty() ? Value() : highest ? all.rbegin()->second : all.begin()->second;
+            })
+          : tally_accumulator([=](const Tally& all) {
+              return all.empty() ? Value() : (highest ? all.rbegin()->first : all.begin()->first).front();
+            });
+  return [=](bool retractable) {
+    return retractable ? keeps_all(true) : keep(ExtremeState{highest, by_arrival});
+  };
 }
 
 Start distinct_accumulator(Start inner, bool sees_nulls) {
-  return [inner = std::move(inner), sees_nulls](bool retractable) { return keep(DistinctState{inner(retractable)}, sees_nulls); };
+  return [inner = std::move(inner), sees_nulls](bool retractable) {
+    return keep(DistinctState{inner(retractable)}, sees_nulls);
+  };
 }
 
 Start rank_accumulator(bool dense) {

@@ -9,8 +9,8 @@ namespace tidemark {
 
 using Start = decltype(AggregateCall::start);
 
-/// Makes an Accumulator of a State with `update(arguments, count, arrival)`, `merge` and `result`. A retraction
-/// is an update with count -1.
+/// Makes an Accumulator of a State with `update(arguments, count, arrival)`, `merge` and `result`. A
+/// retraction is an update with count -1.
 template <class State>
 class Kept final : public Accumulator {
  public:

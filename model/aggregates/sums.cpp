@@ -61,7 +61,9 @@ struct RunningSumState {
     rows += other.rows;
     add(other.total);
   }
-  Value result() const { return rows == 0 ? Value() : real_of_kind(average ? total / static_cast<double>(rows) : total, kind); }
+  Value result() const {
+    return rows == 0 ? Value() : real_of_kind(average ? total / static_cast<double>(rows) : total, kind);
+  }
 };
 
 struct Moments {
@@ -79,7 +81,8 @@ struct Moments {
       downward += value.real() > 0 ? 0 : count;
       return;
     }
-    const Wide number = is_real ? Wide(value.real()) : Wide(boost::multiprecision::int128_t(as_decimal(value).unscaled));
+    const Wide number =
+        is_real ? Wide(value.real()) : Wide(boost::multiprecision::int128_t(as_decimal(value).unscaled));
     sum += count > 0 ? number : -number;
     if (with_squares) squares += number * number * count;
   }
@@ -96,11 +99,14 @@ struct WideSumState : Moments {
   Type::Kind kind = Type::Double;
   bool average = false;
 
-  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) { add(arguments.front(), count, false); }
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
+    add(arguments.front(), count, false);
+  }
   Value result() const {
     if (rows == 0) return {};
     const double infinite = (upward > 0 ? HUGE_VAL : 0) - (downward > 0 ? HUGE_VAL : 0);
-    return real_of_kind((sum.convert_to<double>() + infinite) / static_cast<double>(average ? rows : 1), kind);
+    return real_of_kind((sum.convert_to<double>() + infinite) / static_cast<double>(average ? rows : 1),
+                        kind);
   }
 };
 
@@ -110,20 +116,24 @@ struct VarianceState : Moments {
   bool sample = false;
   bool root = false;
 
-  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) { add(arguments.front(), count, true); }
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
+    add(arguments.front(), count, true);
+  }
   Value result() const {
     const std::int64_t degrees = sample ? rows - 1 : rows;
     if (degrees <= 0) return {};
     if (upward + downward > 0) return Value::real(NAN);
     // In units of the result's last digit, so that an exact half stays exact.
     const Wide unit = pow(Wide(10), (root ? 2 : 1) * type.scale);
-    Wide spread = abs(squares * rows - sum * sum) * unit / (pow(Wide(10), 2 * argument_scale) * rows * degrees);
+    Wide spread =
+        abs(squares * rows - sum * sum) * unit / (pow(Wide(10), 2 * argument_scale) * rows * degrees);
     if (root) spread = sqrt(spread);
     if (type.is_floating()) return real_of_kind(spread.convert_to<double>(), type.kind);
     if (spread >= 1e38) return {};
     const Wide whole = floor(type.is_integer() ? spread : spread + 0.5);
     const auto digits = whole.convert_to<boost::multiprecision::int128_t>().convert_to<Int128>();
-    return type.is_integer() ? Value::integer(wrap_integer(digits, type.kind)) : fit_decimal({digits, type.scale}, type);
+    return type.is_integer() ? Value::integer(wrap_integer(digits, type.kind))
+                             : fit_decimal({digits, type.scale}, type);
   }
 };
 
@@ -132,7 +142,8 @@ struct VarianceState : Moments {
 Start sum_accumulator(const Type& result, bool average) {
   return [=](bool retractable) {
     if (!result.is_floating()) return keep(ExactSumState{result.kind, result.scale, average});
-    return retractable ? keep(WideSumState{{}, result.kind, average}) : keep(RunningSumState{result.kind, average});
+    return retractable ? keep(WideSumState{{}, result.kind, average})
+                       : keep(RunningSumState{result.kind, average});
   };
 }
 

@@ -22,7 +22,8 @@ class Choices {
   void pick_first(Iterator first, Iterator last, Tied tied) {
     std::vector<Iterator> candidates;
     for (Iterator item = first; item != last && candidates.size() < most_candidates; ++item)
-      if (tied(*first, *item) && std::ranges::none_of(candidates, [&](Iterator seen) { return *seen == *item; }))
+      if (tied(*first, *item) &&
+          std::ranges::none_of(candidates, [&](Iterator seen) { return *seen == *item; }))
         candidates.push_back(item);
     if (candidates.size() == most_candidates) leave_open("too many rows are tied");
     if (!candidates.empty()) std::iter_swap(first, candidates[pick(candidates.size())]);

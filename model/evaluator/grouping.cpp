@@ -12,9 +12,12 @@ Value aggregate_one(const AggregateCall& call, const Arrivals& rows, bool in_any
     // Of all the orders, only those that can change the result are told apart.
     if (call.function != "ARRAY_AGG" && call.function != "JSON_ARRAYAGG")
       std::erase_if(arguments, [](const Row& each) { return each.front().is_null(); });
-    if (call.function == "FIRST_VALUE") choices.pick_first(arguments.begin(), arguments.end(), all_tied);
-    else if (call.function == "LAST_VALUE") choices.pick_first(arguments.rbegin(), arguments.rend(), all_tied);
-    else choices.shuffle(arguments, all_tied);
+    if (call.function == "FIRST_VALUE")
+      choices.pick_first(arguments.begin(), arguments.end(), all_tied);
+    else if (call.function == "LAST_VALUE")
+      choices.pick_first(arguments.rbegin(), arguments.rend(), all_tied);
+    else
+      choices.shuffle(arguments, all_tied);
   }
   const std::unique_ptr<Accumulator> accumulator = call.start(false);
   for (std::size_t i = 0; i < arguments.size(); ++i) accumulator->add(arguments[i], i);
@@ -23,7 +26,8 @@ Value aggregate_one(const AggregateCall& call, const Arrivals& rows, bool in_any
 
 }  // namespace
 
-Row aggregate_rows(const std::vector<AggregateCall>& calls, const Arrivals& rows, bool in_any_order, Choices& choices) {
+Row aggregate_rows(const std::vector<AggregateCall>& calls, const Arrivals& rows, bool in_any_order,
+                   Choices& choices) {
   Row results;
   for (const AggregateCall& call : calls) results.push_back(aggregate_one(call, rows, in_any_order, choices));
   return results;
@@ -38,7 +42,8 @@ Bag denote(const Aggregate& aggregate, const Turn& turn) {
   const auto results = [&](const Arrivals& rows) {
     Bag all;
     for (const Arrivals& group : group_by(rows, key))
-      all.push_back(concat(key(group.front()), aggregate_rows(aggregate.calls, group, turn.input_updates(), turn.choices)));
+      all.push_back(concat(key(group.front()),
+                           aggregate_rows(aggregate.calls, group, turn.input_updates(), turn.choices)));
     return all;
   };
   Expiry& expiry = turn.state.expiry.front();
@@ -47,7 +52,8 @@ Bag denote(const Aggregate& aggregate, const Turn& turn) {
 
   for (const Row& row : turn.input().removed) retract(turn.admitted(), row);
   Arrivals arrivals = turn.arrivals();
-  if (is_order_sensitive(aggregate.calls) && !turn.input_updates()) shuffle_within(arrivals, key, turn.choices);
+  if (is_order_sensitive(aggregate.calls) && !turn.input_updates())
+    shuffle_within(arrivals, key, turn.choices);
   for (const Arrival& each : arrivals) {
     if (expiry.restarts()) expiry.visit(key(each), turn.met.clock, true);
     turn.admitted().push_back(each);

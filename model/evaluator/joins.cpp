@@ -15,12 +15,14 @@ bool rows_match(const Join& join, std::size_t side, const Row& row, const Row& o
 Bag unpaired_rows(const Node& node, std::size_t side, const Arrivals& rows) {
   Bag results;
   for (const Arrival& each : rows)
-    if (std::optional<Row> row = unpaired(node, side, each.row, each.matched)) results.push_back(std::move(*row));
+    if (std::optional<Row> row = unpaired(node, side, each.row, each.matched))
+      results.push_back(std::move(*row));
   return results;
 }
 
 /// Pairs `arrival` for good with the rows of the other input that are there and that `can_meet` it.
-void meet(const Turn& turn, std::size_t side, Arrival& arrival, const std::function<bool(const Arrival&)>& can_meet) {
+void meet(const Turn& turn, std::size_t side, Arrival& arrival,
+          const std::function<bool(const Arrival&)>& can_meet) {
   for (Arrival& other : turn.state.admitted[1 - side]) {
     if (!rows_match(*turn.node.as<Join>(), side, arrival.row, other.row) || !can_meet(other)) continue;
     turn.settle({paired(side, arrival.row, other.row)});
@@ -33,7 +35,9 @@ Bag forgetful_join(const Join& join, const Turn& turn) {
   NodeState& state = turn.state;
   for (const std::size_t side : {0U, 1U})
     for (const Row& gone : state.expiry[side].expire(turn.met.clock))
-      turn.settle(unpaired_rows(turn.node, side, take_if(state.admitted[side], [&](const Arrival& each) { return each.row == gone; })));
+      turn.settle(unpaired_rows(turn.node, side, take_if(state.admitted[side], [&](const Arrival& each) {
+                                  return each.row == gone;
+                                })));
   for (const std::size_t side : {0U, 1U})
     for (Arrival& arrival : turn.arrivals(side)) {
       // An outer row is written again for each match, since its matches are counted.
@@ -51,7 +55,9 @@ Bag forgetful_join(const Join& join, const Turn& turn) {
 
 /// A row is `released` once time has passed its last match. An engine may be slower to drop it or to pad it.
 Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& turn) {
-  const auto time = [&](std::size_t side, const Arrival& each) { return time_of(each.row, interval.time[side], interval.processing, each.met); };
+  const auto time = [&](std::size_t side, const Arrival& each) {
+    return time_of(each.row, interval.time[side], interval.processing, each.met);
+  };
   const auto pad = [&](std::size_t side, Arrival& each) {
     turn.settle(unpaired_rows(turn.node, side, {each}));
     each.matched = true;
@@ -62,10 +68,12 @@ Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& 
       meet(turn, side, arrival, [&](const Arrival& other) {
         const Millis own = time(side, arrival);
         const Millis others = time(1 - side, other);
-        return (side == 0 ? within(interval, own, others) : within(interval, others, own)) && (!other.released || turn.choices.pick(2) == 1);
+        return (side == 0 ? within(interval, own, others) : within(interval, others, own)) &&
+               (!other.released || turn.choices.pick(2) == 1);
       });
       arrival.released = !is_held(interval, side, time(side, arrival), turn.met);
-      if (arrival.released && both_arrive) turn.choices.leave_open("a late row and its partners reach an interval join in one step");
+      if (arrival.released && both_arrive)
+        turn.choices.leave_open("a late row and its partners reach an interval join in one step");
       if (arrival.released) pad(side, arrival);
       turn.state.admitted[side].push_back(arrival);
     }
@@ -81,10 +89,12 @@ Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& 
 
 /// Joins each left row once, when `is_due`, to the rows that `visible` then gives. A retraction, when due,
 /// takes back what its row gave.
-Bag probe_join(const Turn& turn, const std::function<bool(const Row&)>& is_due, const std::function<Arrivals(const Arrival&)>& visible) {
+Bag probe_join(const Turn& turn, const std::function<bool(const Row&)>& is_due,
+               const std::function<Arrivals(const Arrival&)>& visible) {
   std::ranges::move(turn.arrivals(), std::back_inserter(turn.admitted()));
   append(turn.state.retractions, turn.input().removed);
-  std::erase_if(turn.state.retractions, [&](const Row& row) { return is_due(row) && retract(turn.admitted(), row); });
+  std::erase_if(turn.state.retractions,
+                [&](const Row& row) { return is_due(row) && retract(turn.admitted(), row); });
   Bag rows;
   for (Arrival& each : turn.admitted()) {
     if (!each.released && is_due(each.row)) {
@@ -98,18 +108,23 @@ Bag probe_join(const Turn& turn, const std::function<bool(const Row&)>& is_due, 
 
 /// Every row that the right input gains is a version of its key.
 Bag temporal_join(const Join& join, const Join::Temporal& temporal, const Turn& turn) {
-  const auto time = [&](std::size_t side, const Row& row) { return time_of(row, temporal.time[side], false, turn.met); };
+  const auto time = [&](std::size_t side, const Row& row) {
+    return time_of(row, temporal.time[side], false, turn.met);
+  };
   const auto key = [&](const Arrival& version) { return pick(version.row, temporal.version_key); };
   Arrivals& versions = turn.state.admitted[1];
   std::ranges::move(turn.arrivals(1), std::back_inserter(versions));
   std::ranges::stable_sort(versions, {}, [&](const Arrival& version) { return time(1, version.row); });
 
-  const auto is_due = [&](const Row& row) { return turn.after.watermark > turn.before.watermark && time(0, row) <= turn.after.watermark; };
+  const auto is_due = [&](const Row& row) {
+    return turn.after.watermark > turn.before.watermark && time(0, row) <= turn.after.watermark;
+  };
   return probe_join(turn, is_due, [&](const Arrival& probe) {
     Arrivals current;
     for (const Arrivals& history : group_by(versions, key)) {
       if (join_key(join, 1, history.front().row) != join_key(join, 0, probe.row)) continue;
-      const auto later = std::ranges::find_if(history, [&](const Arrival& version) { return time(1, version.row) > time(0, probe.row); });
+      const auto later = std::ranges::find_if(
+          history, [&](const Arrival& version) { return time(1, version.row) > time(0, probe.row); });
       if (later == history.begin()) continue;
       if (later != history.end() && time(1, later->row) <= turn.before.watermark)
         turn.choices.leave_open("a late row of a temporal join may find its version gone");
@@ -139,7 +154,8 @@ Bag denote(const Join& join, const Turn& turn) {
   return std::visit(
       Overloaded{
           [&](const Join::Regular&) {
-            return forgets_rows(turn.node) ? forgetful_join(join, turn) : join_tables(turn.node, turn.admit_all(0), turn.admit_all(1));
+            return forgets_rows(turn.node) ? forgetful_join(join, turn)
+                                           : join_tables(turn.node, turn.admit_all(0), turn.admit_all(1));
           },
           [&](const Join::Windowed& windowed) { return denote_window_join(windowed, turn); },
           [&](const Join::Interval& interval) { return interval_join(join, interval, turn); },

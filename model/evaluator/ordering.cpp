@@ -28,12 +28,14 @@ void sort_for_rank(const Rank& rank, Arrivals& rows, Choices& choices) {
     const auto [first_tied, after_tied] = std::ranges::equal_range(rows, rows[i], sorts_before(rank.order));
     const auto end = static_cast<std::size_t>(after_tied - rows.begin());
     const bool all_shown = i + 1 >= rank.first && end <= rank.last;
-    if (end >= rank.first && (rank.numbered || !all_shown)) choices.pick_first(rows.begin() + static_cast<std::ptrdiff_t>(i), after_tied, all_tied);
+    if (end >= rank.first && (rank.numbered || !all_shown))
+      choices.pick_first(rows.begin() + static_cast<std::ptrdiff_t>(i), after_tied, all_tied);
   }
 }
 
 /// The latest time among the released rows that pass `test`.
-Millis last_released(const Arrivals& admitted, const std::function<Millis(const Arrival&)>& time, const std::function<bool(const Arrival&)>& test) {
+Millis last_released(const Arrivals& admitted, const std::function<Millis(const Arrival&)>& time,
+                     const std::function<bool(const Arrival&)>& test) {
   Millis last = no_watermark;
   for (const Arrival& each : admitted)
     if (each.released && test(each)) last = std::max(last, time(each));
@@ -41,15 +43,20 @@ Millis last_released(const Arrivals& admitted, const std::function<Millis(const 
 }
 
 /// Takes the unreleased rows that time has reached, if it moved in this step.
-Arrivals take_reached(const Turn& turn, Column::Time kind, const std::function<Millis(const Arrival&)>& time) {
+Arrivals take_reached(const Turn& turn, Column::Time kind,
+                      const std::function<Millis(const Arrival&)>& time) {
   const Millis reached = progress(kind, turn.after);
   if (reached == progress(kind, turn.before)) return {};
-  return take_if(turn.admitted(), [&](const Arrival& each) { return !each.released && time(each) <= reached; });
+  return take_if(turn.admitted(),
+                 [&](const Arrival& each) { return !each.released && time(each) <= reached; });
 }
 
 /// Rows `from` on of one sorted partition, each followed by the calls over its frame.
-Bag over_frames(const Over& over, const Arrivals& rows, std::size_t from, const std::function<Millis(const Arrival&)>& time, Choices& choices) {
-  const auto is_peer = [&](const Arrival& a, const Arrival& b) { return over.time == Column::Plain ? sorts_with(over.order)(a, b) : time(a) == time(b); };
+Bag over_frames(const Over& over, const Arrivals& rows, std::size_t from,
+                const std::function<Millis(const Arrival&)>& time, Choices& choices) {
+  const auto is_peer = [&](const Arrival& a, const Arrival& b) {
+    return over.time == Column::Plain ? sorts_with(over.order)(a, b) : time(a) == time(b);
+  };
   Bag results;
   for (std::size_t current = from; current < rows.size(); ++current) {
     Row& result = results.emplace_back(rows[current].row);
@@ -82,20 +89,24 @@ Bag denote(const Rank& rank, const Turn& turn) {
   const auto key = partition_of(rank.partition);
   Expiry& expiry = turn.state.expiry.front();
   for (const Row& gone : expiry.expire(turn.met.clock))
-    turn.settle(rank_rows(rank, take_if(turn.admitted(), [&](const Arrival& each) { return key(each) == gone; }), turn.choices));
+    turn.settle(rank_rows(rank,
+                          take_if(turn.admitted(), [&](const Arrival& each) { return key(each) == gone; }),
+                          turn.choices));
 
   for (const Row& row : turn.input().removed) retract(turn.admitted(), row);
   Arrivals arrivals = turn.arrivals();
   if (rank.ties != Rank::Unspecified)
-    turn.choices.shuffle(arrivals, [&](const Arrival& a, const Arrival& b) { return key(a) == key(b) && sorts_with(rank.order)(a, b); });
+    turn.choices.shuffle(arrivals, [&](const Arrival& a, const Arrival& b) {
+      return key(a) == key(b) && sorts_with(rank.order)(a, b);
+    });
   for (const Arrival& arrival : arrivals) {
     const auto is_ahead = [&](const Arrival& each) {
-      const std::weak_ordering order = compare_rows(each.row, arrival.row, rank.order);
-      return key(each) == key(arrival) && (order < 0 || (order == 0 && rank.ties != Rank::LastArrived));
+      return key(each) == key(arrival) && stays_ahead(rank, each.row, arrival.row);
     };
     // Only a row that gains a place is written.
     if (expiry.restarts())
-      expiry.visit(key(arrival), turn.met.clock, std::cmp_less(std::ranges::count_if(turn.admitted(), is_ahead), rank.last));
+      expiry.visit(key(arrival), turn.met.clock,
+                   std::cmp_less(std::ranges::count_if(turn.admitted(), is_ahead), rank.last));
     turn.admitted().push_back(arrival);
   }
   Bag rows = turn.state.settled;
@@ -108,15 +119,19 @@ Bag denote(const KeepFirst& first, const Turn& turn) {
   const auto time = [&](const Arrival& each) { return time_of(each.row, first.time, false, each.met); };
   Arrivals& kept = turn.admitted();  // One row for each partition.
   Expiry& expiry = turn.state.expiry.front();
-  for (const Row& gone : expiry.expire(turn.met.clock)) take_if(kept, [&](const Arrival& each) { return key(each) == gone; });
+  for (const Row& gone : expiry.expire(turn.met.clock))
+    take_if(kept, [&](const Arrival& each) { return key(each) == gone; });
 
   Arrivals arrivals = turn.arrivals();
-  turn.choices.shuffle(arrivals, [&](const Arrival& a, const Arrival& b) { return key(a) == key(b) && time(a) == time(b); });
+  turn.choices.shuffle(
+      arrivals, [&](const Arrival& a, const Arrival& b) { return key(a) == key(b) && time(a) == time(b); });
   for (const Arrival& arrival : arrivals) {
     if (is_late(first, time(arrival), turn.met.watermark)) continue;
     const auto rival = std::ranges::find(kept, key(arrival), key);
-    if (rival == kept.end()) kept.push_back(arrival);
-    else if (!rival->released && time(arrival) < time(*rival)) *rival = arrival;
+    if (rival == kept.end())
+      kept.push_back(arrival);
+    else if (!rival->released && time(arrival) < time(*rival))
+      *rival = arrival;
   }
   Arrivals due = take_reached(turn, Column::EventTime, time);
   std::ranges::stable_sort(due, {}, time);
@@ -131,7 +146,9 @@ Bag denote(const KeepFirst& first, const Turn& turn) {
 
 Bag denote(const Over& over, const Turn& turn) {
   const auto key = partition_of(over.partition);
-  const auto time = [&](const Arrival& each) { return time_of(each.row, over.order[0].column, over.time == Column::ProcessingTime, each.met); };
+  const auto time = [&](const Arrival& each) {
+    return time_of(each.row, over.order[0].column, over.time == Column::ProcessingTime, each.met);
+  };
   const bool order_shows = std::ranges::any_of(over.calls, [&](const AggregateCall& call) {
     return call.order_sensitive || (!includes_peers(over, call) && !call.function.ends_with("RANK"));
   });
@@ -146,17 +163,21 @@ Bag denote(const Over& over, const Turn& turn) {
   }
 
   for (const Arrival& arrival : turn.arrivals()) {
-    const Millis last = last_released(turn.admitted(), time, [&](const Arrival& each) { return key(each) == key(arrival); });
-    if (over.time == Column::EventTime && over.preceding && !over.by_rows && last != no_watermark && time(arrival) <= turn.met.watermark &&
-        last + *over.preceding < turn.met.watermark)
+    const Millis last =
+        last_released(turn.admitted(), time, [&](const Arrival& each) { return key(each) == key(arrival); });
+    if (may_find_history_gone(over, time(arrival), turn.met.watermark, last))
       turn.choices.leave_open("a late row of a bounded OVER may find its history gone");
     if (!is_late(over, time(arrival), turn.met.watermark, last)) turn.admitted().push_back(arrival);
   }
-  Arrivals due = waits(over) ? take_reached(turn, over.time, time) : take_if(turn.admitted(), std::not_fn(&Arrival::released));
+  Arrivals due = waits(over) ? take_reached(turn, over.time, time)
+                             : take_if(turn.admitted(), std::not_fn(&Arrival::released));
   std::ranges::stable_sort(due, {}, time);
   for (Arrivals& fresh : group_by(due, key)) {
-    if (order_shows) turn.choices.shuffle(fresh, [&](const Arrival& a, const Arrival& b) { return time(a) == time(b); });
-    Arrivals partition = take_if(turn.admitted(), [&](const Arrival& each) { return each.released && key(each) == key(fresh.front()); });
+    if (order_shows)
+      turn.choices.shuffle(fresh, [&](const Arrival& a, const Arrival& b) { return time(a) == time(b); });
+    Arrivals partition = take_if(turn.admitted(), [&](const Arrival& each) {
+      return each.released && key(each) == key(fresh.front());
+    });
     const std::size_t history = partition.size();
     for (Arrival& each : fresh) partition.emplace_back(each).released = true;
     append(rows, over_frames(over, partition, history, time, turn.choices));
@@ -166,7 +187,9 @@ Bag denote(const Over& over, const Turn& turn) {
 }
 
 Bag denote(const Sort& sort, const Turn& turn) {
-  const auto time = [&](const Arrival& each) { return time_of(each.row, sort.order[0].column, sort.time == Column::ProcessingTime, each.met); };
+  const auto time = [&](const Arrival& each) {
+    return time_of(each.row, sort.order[0].column, sort.time == Column::ProcessingTime, each.met);
+  };
   const Millis last = last_released(turn.admitted(), time, [](const Arrival&) { return true; });
   for (const Arrival& arrival : turn.arrivals())
     if (!is_late(sort, time(arrival), last)) turn.admitted().push_back(arrival);

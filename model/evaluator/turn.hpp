@@ -26,7 +26,7 @@ using Arrivals = std::vector<Arrival>;
 /// All that a node's future depends on.
 struct NodeState {
   Bag table;
-  Context now;  ///< Its input's watermark, and the clock.
+  Context now;                       ///< Its input's watermark, and the clock.
   std::array<Arrivals, 2> admitted;  ///< For each input, in order of arrival.
   Bag settled;                       ///< Results that nothing can change any more.
   Bag retractions;                   ///< Those that wait for the watermark.
@@ -79,7 +79,8 @@ std::vector<Arrivals> group_by(const Arrivals& arrivals, const std::function<Row
 void shuffle_within(Arrivals& arrivals, const std::function<Row(const Arrival&)>& key, Choices& choices);
 
 /// The results of `calls` over `rows`, which are taken in their order unless `in_any_order`.
-Row aggregate_rows(const std::vector<AggregateCall>& calls, const Arrivals& rows, bool in_any_order, Choices& choices);
+Row aggregate_rows(const std::vector<AggregateCall>& calls, const Arrivals& rows, bool in_any_order,
+                   Choices& choices);
 bool is_order_sensitive(const std::vector<AggregateCall>& calls);
 /// The bag-algebra join of two tables.
 Bag join_tables(const Node& node, const Arrivals& left, const Arrivals& right);

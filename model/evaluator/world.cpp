@@ -13,8 +13,10 @@ Bag without(const Bag& a, const Bag& b) {
   Bag left;
   for (const Row& row : a) {
     const auto equal = std::ranges::find_if(cancelling, [&](const Row* other) { return *other == row; });
-    if (equal == cancelling.end()) left.push_back(row);
-    else cancelling.erase(equal);
+    if (equal == cancelling.end())
+      left.push_back(row);
+    else
+      cancelling.erase(equal);
   }
   return left;
 }
@@ -32,10 +34,11 @@ Input World::play(const Step& step, std::size_t number, Choices& choices) {
     NodeState& state = states_[node->id];
     const Context met{state.now.watermark, clock_after(step, state.now.clock)};
     const auto* scan = node->as<Scan>();
-    const Millis watermark = scan != nullptr ? watermark_after(*plan_, scan->table, step, met)
-                                             : input_watermark(*node, [&](const Node& input) {
-                                                 return output_watermark(input, states_[input.id].now.watermark);
-                                               });
+    const Millis watermark = scan != nullptr
+                                 ? watermark_after(*plan_, scan->table, step, met)
+                                 : input_watermark(*node, [&](const Node& input) {
+                                     return output_watermark(input, states_[input.id].now.watermark);
+                                   });
     Turn turn{*plan_, step, number, *node, {}, state, choices, state.now, met, {watermark, met.clock}};
     for (const Node& input : node->inputs) {
       for (const Bag* changes : {&outputs[input.id].removed, &outputs[input.id].added})

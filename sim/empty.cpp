@@ -1,1 +1,0 @@
-// Placeholder so that the folder builds.

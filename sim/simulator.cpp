@@ -1,0 +1,95 @@
+#include "sim/simulator.hpp"
+
+#include "model/lateness.hpp"
+#include "model/source.hpp"
+#include "sim/stages/stage.hpp"
+
+namespace tidemark {
+
+class Simulator::Job {
+ public:
+  Job(const Plan& plan, Observer& observer)
+      : watermarks(plan.tables.size(), no_watermark), runtime_{plan, observer}, scans_(plan.tables.size()) {
+    for (const Node* node : nodes_of(plan.root)) {
+      Stage& stage = *stages.emplace_back(
+          std::visit([&](const auto& op) { return make_stage(op, *node, runtime_); }, node->op));
+      for (std::size_t side = 0; side < node->inputs.size(); ++side)
+        stages[node->inputs[side].id]->connect(stage, side);
+      if (const auto* scan = node->as<Scan>()) scans_[scan->table].push_back(&stage);
+    }
+    passed_on_.resize(stages.size(), no_watermark);
+  }
+
+  void play(const Step& step) {
+    const Plan& plan = runtime_.plan;
+    check_step(plan, step, runtime_.step);
+    if (const Millis clock = clock_after(step, clock_); clock != clock_) {
+      clock_ = clock;
+      for (const StagePointer& stage : stages) stage->move_clock(clock);
+    }
+    for (std::size_t table = 0; table < scans_.size(); ++table)
+      if (!scans_[table].empty())
+        watermarks[table] = watermark_after(plan, table, step, {watermarks[table], clock_});
+    if (runtime_.step == 0)
+      for (const StagePointer& stage : stages)
+        if (stage->node().as<Values>() != nullptr) stage->receive(0, Op::Insert, {});
+    if (step.kind == Step::Change)
+      for (Stage* scan : scans_[step.table]) scan->receive(0, step.op, step.row);
+
+    for (const StagePointer& stage : stages) {
+      const Node& node = stage->node();
+      const auto* scan = node.as<Scan>();
+      stage->end_step(scan != nullptr
+                          ? watermarks[scan->table]
+                          : input_watermark(node, [&](const Node& input) { return passed_on_[input.id]; }));
+      passed_on_[node.id] = output_watermark(node, stage->now().watermark);
+    }
+    ++runtime_.step;
+  }
+
+  std::vector<StagePointer> stages;  ///< By Node::id.
+  std::vector<Millis> watermarks;    ///< By table.
+
+ private:
+  Runtime runtime_;
+  std::vector<std::vector<Stage*>> scans_;  ///< By table.
+  std::vector<Millis> passed_on_;           ///< Each stage's output watermark.
+  Millis clock_ = 0;
+};
+
+Simulator::Simulator(const Plan& plan, Observer& observer) : job_(std::make_unique<Job>(plan, observer)) {}
+
+Simulator::~Simulator() = default;
+
+void Simulator::play(const Step& step) { job_->play(step); }
+
+Millis Simulator::watermark(std::size_t table) const { return job_->watermarks[table]; }
+
+std::vector<OperatorState> Simulator::state() const {
+  std::vector<OperatorState> states;
+  for (const StagePointer& stage : job_->stages)
+    stage->describe(states.emplace_back(OperatorState{&stage->node(), stage->now().watermark}));
+  return states;
+}
+
+Answer simulate(const Plan& plan, std::span<const Step> steps) {
+  struct Recorder : Observer {
+    Answer answer;
+    std::size_t step = 0;
+
+    void changed(Op op, const Row& row) override { answer.changelog.push_back({step, op, row}); }
+  } recorder;
+  recorder.answer = {plan.root.columns, {}, plan.key()};
+  Simulator simulator(plan, recorder);
+  try {
+    for (; recorder.step < steps.size(); ++recorder.step) simulator.play(steps[recorder.step]);
+  } catch (const QueryFailure& failure) {
+    recorder.answer.fails = failure.what();
+    recorder.answer.failed_step = recorder.step;
+    std::erase_if(recorder.answer.changelog,
+                  [&](const Change& change) { return change.step == recorder.step; });
+  }
+  return std::move(recorder.answer);
+}
+
+}  // namespace tidemark

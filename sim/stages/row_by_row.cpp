@@ -1,0 +1,93 @@
+// Stages with no state: each change gives changes of the same kind.
+#include <utility>
+
+#include "model/rows.hpp"
+#include "sim/stages/stage.hpp"
+
+namespace tidemark {
+namespace {
+
+/// `Transform` takes a row, the times it met, a spare row, and where to send each result.
+template <class Transform>
+class RowByRow final : public Stage {
+ public:
+  RowByRow(const Node& node, Runtime& runtime, Transform transform)
+      : Stage(node, runtime), transform_(transform) {}
+
+ private:
+  void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
+    transform_(row, met, spare_, [&](const Row& result) { emit(op, result); });
+  }
+
+  Transform transform_;
+  Row spare_;
+};
+
+template <class Transform>
+StagePointer row_by_row(const Node& node, Runtime& runtime, Transform transform) {
+  return std::make_unique<RowByRow<Transform>>(node, runtime, transform);
+}
+
+StagePointer projections(std::span<const std::vector<Expr>> rows, const Node& node, Runtime& runtime) {
+  return row_by_row(node, runtime, [rows](const Row& row, const Context& met, Row& result, const auto& send) {
+    for (const std::vector<Expr>& values : rows) {
+      evaluate_into(result, values, row, met);
+      send(result);
+    }
+  });
+}
+
+}  // namespace
+
+/// The simulator sends it one empty row.
+StagePointer make_stage(const Values& values, const Node& node, Runtime& runtime) {
+  return projections(values.rows, node, runtime);
+}
+
+StagePointer make_stage(const Project& project, const Node& node, Runtime& runtime) {
+  return projections({&project.values, 1}, node, runtime);
+}
+
+StagePointer make_stage(const Expand& expand, const Node& node, Runtime& runtime) {
+  return projections(expand.rows, node, runtime);
+}
+
+StagePointer make_stage(const Filter& filter, const Node& node, Runtime& runtime) {
+  return row_by_row(node, runtime,
+                    [&filter](const Row& row, const Context& met, Row& /*spare*/, const auto& send) {
+                      if (evaluate(filter.condition, row, met).is_true()) send(row);
+                    });
+}
+
+StagePointer make_stage(const Unnest& /*unnest*/, const Node& node, Runtime& runtime) {
+  return row_by_row(node, runtime,
+                    [&node](const Row& row, const Context& met, Row& /*spare*/, const auto& send) {
+                      for (const Row& result : unnested(node, row, met)) send(result);
+                    });
+}
+
+StagePointer make_stage(const UnionAll& /*all*/, const Node& node, Runtime& runtime) {
+  return row_by_row(
+      node, runtime,
+      [](const Row& row, const Context& /*met*/, Row& /*spare*/, const auto& send) { send(row); });
+}
+
+StagePointer make_stage(const WindowTable& table, const Node& node, Runtime& runtime) {
+  if (table.window.kind == Window::Session) return make_session_stage(node, runtime);
+  return row_by_row(
+      node, runtime, [&table, &runtime](const Row& row, const Context& met, Row& result, const auto& send) {
+        const Settings& settings = runtime.plan.settings;
+        const std::vector<Span> spans =
+            windows_of(table.window, wall_time_of(row, table.time, table.window, met, settings));
+        const auto* outer = std::exchange(runtime.sibling_windows, &spans);
+        result = row;
+        for (const Span span : spans) {
+          result.resize(row.size());
+          for (const Value& bound : window_columns(table.window, span, settings)) result.push_back(bound);
+          send(result);
+        }
+        runtime.sibling_windows = outer;
+      });
+}
+
+}  // namespace tidemark

@@ -1,0 +1,176 @@
+// SESSION, as a table or under an aggregate.
+#include <algorithm>
+#include <map>
+
+#include "model/lateness.hpp"
+#include "model/rows.hpp"
+#include "sim/stages/groups.hpp"
+
+namespace tidemark {
+namespace {
+
+class SessionStage final : public Stage {
+ public:
+  SessionStage(const Node& node, Runtime& runtime)
+      : Stage(node, runtime),
+        table_(node.as<WindowTable>()),
+        aggregate_(node.as<WindowAggregate>()),
+        window_(table_ != nullptr ? table_->window : aggregate_->window),
+        time_(table_ != nullptr ? table_->time : *aggregate_->time),
+        keeps_rows_(table_ != nullptr || input_updates()) {
+    if (aggregate_ != nullptr) aggregator_.emplace(aggregate_->calls, false);
+  }
+
+ private:
+  struct Member {
+    Row row;
+    Context met;
+  };
+  /// A retraction can split a session, so over changing rows it keeps them, and aggregates when it closes.
+  struct Session {
+    Millis end = 0;
+    Group group;
+    std::vector<Member> members;
+  };
+  using Sessions = std::map<Millis, Session>;  ///< By start.
+  struct Partition {
+    Sessions sessions;
+    Millis alarm = end_of_time;  ///< At or before its first session's end.
+  };
+
+  Span own_window(const Row& row, const Context& met) const {
+    const Millis wall = wall_time_of(row, time_, window_, met, settings());
+    return {wall, wall + window_.size};
+  }
+
+  /// The first session that `span` could merge with.
+  Sessions::iterator first_near(Sessions& sessions, Span span) const {
+    const auto after = sessions.upper_bound(span.start);
+    if (after == sessions.begin()) return after;
+    const auto before = std::prev(after);
+    return sessions_merge({before->first, before->second.end}, span, settings()) ? before : after;
+  }
+
+  void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
+    if (table_ != nullptr)
+      pick_into(key_, row, table_->partition);
+    else
+      evaluate_into(key_, aggregate_->keys, row, met);
+    const auto partition = partitions_.try_emplace(key_).first;
+    Sessions& sessions = partition->second.sessions;
+    if (!(adds(op) ? add(sessions, row, met, true) : remove(sessions, row, met)))
+      report_late(row, {own_window(row, met)});
+    set_alarm(partition);
+  }
+
+  /// Says whether it was in time.
+  bool add(Sessions& sessions, const Row& row, const Context& met, bool may_be_late) {
+    const Span own = own_window(row, met);
+    Span merged = own;
+    auto first = first_near(sessions, own);
+    auto last = first;
+    for (; last != sessions.end() && sessions_merge({last->first, last->second.end}, own, settings()); ++last)
+      merged = {std::min(merged.start, last->first), std::max(merged.end, last->second.end)};
+    if (may_be_late && is_late(window_, merged.end, now_, settings())) return false;
+
+    if (first == last) {
+      first = sessions.emplace_hint(last, merged.start, Session());
+    } else if (first->first != merged.start) {
+      auto moved = sessions.extract(first);
+      moved.key() = merged.start;
+      first = sessions.insert(std::move(moved)).position;
+    }
+    Session& session = first->second;
+    for (auto other = std::next(first); other != last; other = sessions.erase(other)) {
+      if (keeps_rows_)
+        std::ranges::move(other->second.members, std::back_inserter(session.members));
+      else
+        aggregator_->merge(session.group, other->second.group);
+    }
+    session.end = merged.end;
+    if (keeps_rows_)
+      session.members.push_back({row, met});
+    else
+      aggregator_->update(session.group, Op::Insert, row, met);
+    return true;
+  }
+
+  bool remove(Sessions& sessions, const Row& row, const Context& met) {
+    const auto session = first_near(sessions, own_window(row, met));
+    if (session == sessions.end()) return false;
+    std::vector<Member>& members = session->second.members;
+    const auto member = std::ranges::find(members, row, &Member::row);
+    if (member == members.end()) return false;
+    members.erase(member);
+    const auto old = sessions.extract(session);
+    for (const Member& each : old.mapped().members) add(sessions, each.row, each.met, false);
+    return true;
+  }
+
+  /// A session that grows keeps its alarm, which then rings early and is set again.
+  void set_alarm(ByRow<Partition>::iterator entry) {
+    Partition& partition = entry->second;
+    if (partition.sessions.empty()) return partitions_.erase(entry);
+    const Millis end = partition.sessions.begin()->second.end;
+    if (end < partition.alarm) alarms_.emplace(partition.alarm = end, entry->first);
+  }
+
+  void finish_step() override {
+    if (progress(window_, now_) == progress(window_, before_)) return;
+    while (!alarms_.empty() && is_closed(window_, alarms_.begin()->first, now_, settings())) {
+      const auto alarm = alarms_.extract(alarms_.begin());
+      const auto partition = partitions_.find(alarm.mapped());
+      if (partition == partitions_.end() || partition->second.alarm != alarm.key()) continue;
+      Sessions& sessions = partition->second.sessions;
+      if (sessions.begin()->second.end == alarm.key()) {
+        auto closed = sessions.extract(sessions.begin());
+        release(partition->first, {closed.key(), alarm.key()}, closed.mapped());
+      }
+      partition->second.alarm = end_of_time;
+      set_alarm(partition);
+    }
+  }
+
+  void release(const Row& key, Span span, Session& session) {
+    const Row bounds = window_columns(window_, span, settings());
+    for (Member& member : session.members) {
+      if (table_ != nullptr)
+        emit(Op::Insert, concat(std::move(member.row), bounds));
+      else
+        aggregator_->update(session.group, Op::Insert, member.row, member.met);
+    }
+    if (aggregate_ != nullptr) {
+      Row result = key;
+      Aggregator::append_results(session.group, result);
+      emit(Op::Insert, concat(std::move(result), bounds));
+    }
+    runtime_.observer.closed(node_, span);
+  }
+
+  void describe(OperatorState& state) const override {
+    for (const auto& [key, partition] : partitions_)
+      for (const auto& [start, session] : partition.sessions) {
+        state.open_windows.push_back({start, session.end});
+        state.entries += keeps_rows_ ? session.members.size() : 1;
+      }
+    std::ranges::sort(state.open_windows);
+  }
+
+  const WindowTable* table_;
+  const WindowAggregate* aggregate_;
+  const Window& window_;
+  std::size_t time_;
+  bool keeps_rows_;
+  std::optional<Aggregator> aggregator_;
+  ByRow<Partition> partitions_;
+  std::multimap<Millis, Row> alarms_;
+  Row key_;
+};
+
+}  // namespace
+
+StagePointer make_session_stage(const Node& node, Runtime& runtime) {
+  return std::make_unique<SessionStage>(node, runtime);
+}
+
+}  // namespace tidemark

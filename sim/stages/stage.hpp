@@ -1,0 +1,139 @@
+// The running form of a plan node. Changes are pushed up through the stages; at the end of each step every
+// stage, inputs first, learns its new watermark. So a step's changes always come before its watermark.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "model/expiry.hpp"
+#include "sim/simulator.hpp"
+
+namespace tidemark {
+
+/// Its order differs from run to run, so nothing that shows may depend on it.
+template <class Mapped>
+using ByRow = absl::flat_hash_map<Row, Mapped, RowHash>;
+
+/// What the stages of one job share.
+struct Runtime {
+  const Plan& plan;
+  Observer& observer;
+  std::size_t step = 0;
+  /// While a window function copies a row into its windows: all of them.
+  const std::vector<Span>* sibling_windows = nullptr;
+};
+
+class Stage {
+ public:
+  Stage(const Node& node, Runtime& runtime);
+  virtual ~Stage() = default;
+
+  void connect(Stage& consumer, std::size_t side) {
+    consumer_ = &consumer;
+    side_ = side;
+  }
+
+  void receive(std::size_t side, Op op, const Row& row) {
+    if (is_plain_)
+      change(side, op, row, now_);
+    else
+      receive_with_care(side, op, row);
+  }
+  void move_clock(Millis clock);
+  void end_step(Millis watermark) {
+    now_.watermark = watermark;
+    if (now_ != before_ || has_work_) finish_step();
+    before_ = now_;
+  }
+
+  const Node& node() const { return node_; }
+  const Context& now() const { return now_; }
+  virtual void describe(OperatorState& /*state*/) const {}
+
+ protected:
+  /// `met` is the present, or for a retraction the times that its row met.
+  virtual void change(std::size_t side, Op op, const Row& row, const Context& met) = 0;
+  /// Called if time has moved from `before_` to `now_`, or if `has_work_`.
+  virtual void finish_step() {}
+  /// Drops the state of a key whose TTL is over.
+  virtual void forget(std::size_t /*side*/, const Row& /*key*/) {}
+
+  void emit(Op op, const Row& row) {
+    if (consumer_ != nullptr)
+      consumer_->receive(side_, op, row);
+    else
+      runtime_.observer.changed(op, row);
+  }
+  void report_late(const Row& row, std::vector<Span> missed = {}, bool dropped = true) const {
+    runtime_.observer.late({node_, row, now_.watermark, std::move(missed), dropped});
+  }
+  const Settings& settings() const { return runtime_.plan.settings; }
+  bool input_updates() const { return node_.inputs.front().updating; }
+
+  const Node& node_;
+  Runtime& runtime_;
+  Context before_;
+  Context now_;
+  bool has_work_ = false;
+  std::array<Expiry, 2> expiry_;
+
+ private:
+  void receive_with_care(std::size_t side, Op op, const Row& row);
+
+  Stage* consumer_ = nullptr;
+  std::size_t side_ = 0;
+  bool remembers_times_;  ///< So that a retraction computes what its row did.
+  bool is_plain_;
+  ByRow<std::vector<Context>> times_met_;
+};
+
+using StagePointer = std::unique_ptr<Stage>;
+
+/// Evaluates into a row that is used again, to spare an allocation.
+inline void evaluate_into(Row& values, const std::vector<Expr>& exprs, const Row& row,
+                          const Context& context) {
+  values.resize(exprs.size());
+  for (std::size_t i = 0; i < exprs.size(); ++i) {
+    if (exprs[i].kind == Expr::Column)
+      values[i] = row[exprs[i].column];
+    else
+      values[i] = evaluate(exprs[i], row, context);
+  }
+}
+
+inline void pick_into(Row& values, const Row& row, const Columns& columns) {
+  values.resize(columns.size());
+  for (std::size_t i = 0; i < columns.size(); ++i) values[i] = row[columns[i]];
+}
+
+/// Removes and returns the oldest item under `key`, which must have one.
+template <class Item>
+Item take_oldest(ByRow<std::vector<Item>>& items, const Row& key) {
+  std::vector<Item>& queue = items.at(key);
+  Item oldest = std::move(queue.front());
+  queue.erase(queue.begin());
+  if (queue.empty()) items.erase(key);
+  return oldest;
+}
+
+StagePointer make_stage(const Scan& scan, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Values& values, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Filter& filter, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Project& project, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Expand& expand, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Unnest& unnest, const Node& node, Runtime& runtime);
+StagePointer make_stage(const UnionAll& all, const Node& node, Runtime& runtime);
+StagePointer make_stage(const SetOperation& operation, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Upsert& upsert, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Aggregate& aggregate, const Node& node, Runtime& runtime);
+StagePointer make_stage(const WindowTable& table, const Node& node, Runtime& runtime);
+StagePointer make_stage(const WindowAggregate& aggregate, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Rank& rank, const Node& node, Runtime& runtime);
+StagePointer make_stage(const KeepFirst& first, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Over& over, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Sort& sort, const Node& node, Runtime& runtime);
+StagePointer make_stage(const Join& join, const Node& node, Runtime& runtime);
+StagePointer make_session_stage(const Node& node, Runtime& runtime);
+StagePointer make_interval_join(const Node& node, Runtime& runtime);
+StagePointer make_probe_join(const Node& node, Runtime& runtime);
+
+}  // namespace tidemark

@@ -1,0 +1,153 @@
+// Stages that keep a whole table: changing sources, set operations and upsert sinks.
+#include <algorithm>
+
+#include "model/rows.hpp"
+#include "model/source.hpp"
+#include "sim/stages/stage.hpp"
+
+namespace tidemark {
+namespace {
+
+/// Checks retractions, and turns upserts into retractions.
+class ScanStage final : public Stage {
+ public:
+  ScanStage(const Scan& scan, const Node& node, Runtime& runtime)
+      : Stage(node, runtime), scan_(scan), table_(runtime.plan.tables[scan.table]) {}
+
+ private:
+  void change(std::size_t /*side*/, Op op, const Row& given, const Context& met) override {
+    const bool computes_time = table_.event_time && table_.event_time->kind != Expr::Column;
+    if (computes_time) computed_ = scanned_row(table_, given, met);
+    const Row& row = computes_time ? computed_ : given;
+    if (table_.mode == Table::Retract) count(op, given);
+    if (scan_.history) {
+      if (const std::optional<Row> version = history_row(op, row)) emit(Op::Insert, *version);
+    } else if (table_.mode == Table::Upsert) {
+      upsert(op, row);
+    } else {
+      emit(op, row);
+    }
+  }
+
+  void count(Op op, const Row& row) {
+    if (adds(op)) {
+      ++counts_[row];
+      return;
+    }
+    const auto found = counts_.find(row);
+    if (found == counts_.end())
+      throw absent_row(runtime_.plan, {Step::Change, scan_.table, op, row}, runtime_.step);
+    if (--found->second == 0) counts_.erase(found);
+  }
+
+  void upsert(Op op, const Row& row) {
+    pick_into(key_, row, table_.key);
+    expiry_[0].visit(key_, now_.clock, true);
+    const auto found = latest_.find(key_);
+    if (found == latest_.end()) {
+      if (adds(op)) emit(Op::Insert, latest_[key_] = row);
+    } else if (!adds(op)) {
+      emit(Op::Delete, latest_.extract(found).mapped());
+    } else if (found->second != row) {
+      emit(Op::UpdateBefore, found->second);
+      emit(Op::UpdateAfter, found->second = row);
+    }
+  }
+
+  void describe(OperatorState& state) const override { state.entries = counts_.size() + latest_.size(); }
+
+  const Scan& scan_;
+  const Table& table_;
+  ByRow<std::size_t> counts_;
+  ByRow<Row> latest_;
+  Row computed_;
+  Row key_;
+};
+
+class SetStage final : public Stage {
+ public:
+  using Stage::Stage;
+
+ private:
+  void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
+    const SetOperation& operation = *node_.as<SetOperation>();
+    std::array<std::size_t, 2>& count = counts_[row];
+    const std::size_t before = copies(operation, count[0], count[1]);
+    adds(op) ? ++count[side] : --count[side];
+    const std::size_t after = copies(operation, count[0], count[1]);
+    if (count[0] + count[1] == 0) counts_.erase(row);
+    if (before != after) emit(after > before ? Op::Insert : Op::Delete, row);
+  }
+
+  void describe(OperatorState& state) const override { state.entries = counts_.size(); }
+
+  ByRow<std::array<std::size_t, 2>> counts_;
+};
+
+/// A -U is not passed on, unless the step ends with no +U for its key.
+class UpsertStage final : public Stage {
+ public:
+  using Stage::Stage;
+
+ private:
+  struct Slot {
+    Bag rows;  ///< In order of arrival. The last is the one that counts.
+    std::optional<Row> shown;
+  };
+
+  void change(std::size_t /*side*/, Op op, const Row& row, const Context& /*met*/) override {
+    const Row key = pick(row, node_.as<Upsert>()->key);
+    Slot& slot = slots_[key];
+    if (!input_updates()) slot.rows.clear();
+    if (adds(op))
+      slot.rows.push_back(row);
+    else
+      slot.rows.erase(std::ranges::find(slot.rows, row));
+    if (adds(op)) {
+      emit(slot.shown && input_updates() ? Op::UpdateAfter : Op::Insert, row);
+      slot.shown = row;
+    } else if (op == Op::Delete) {
+      show_last(key);
+    } else {
+      unsettled_.push_back(key);
+      has_work_ = true;
+    }
+  }
+
+  void finish_step() override {
+    for (const Row& key : unsettled_) show_last(key);
+    unsettled_.clear();
+    has_work_ = false;
+  }
+
+  void show_last(const Row& key) {
+    const auto found = slots_.find(key);
+    if (found == slots_.end()) return;
+    Slot& slot = found->second;
+    if (slot.rows.empty())
+      emit(Op::Delete, *slots_.extract(found).mapped().shown);
+    else if (slot.shown != slot.rows.back())
+      emit(Op::UpdateAfter, slot.shown.emplace(slot.rows.back()));
+  }
+
+  void describe(OperatorState& state) const override { state.entries = slots_.size(); }
+
+  ByRow<Slot> slots_;
+  Bag unsettled_;
+};
+
+}  // namespace
+
+StagePointer make_stage(const Scan& scan, const Node& node, Runtime& runtime) {
+  return std::make_unique<ScanStage>(scan, node, runtime);
+}
+
+StagePointer make_stage(const SetOperation& /*operation*/, const Node& node, Runtime& runtime) {
+  return std::make_unique<SetStage>(node, runtime);
+}
+
+StagePointer make_stage(const Upsert& /*upsert*/, const Node& node, Runtime& runtime) {
+  return std::make_unique<UpsertStage>(node, runtime);
+}
+
+}  // namespace tidemark
