@@ -1,0 +1,82 @@
+#include "sim/arrival.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "sql/compile.hpp"
+#include "tests/catch.hpp"
+
+using namespace tidemark;
+
+namespace {
+
+using Times = std::vector<Millis>;
+
+Plan plan_over_times(const std::string& query) {
+  return compile(
+      "CREATE TABLE a (ts TIMESTAMP(3), p AS PROCTIME(), WATERMARK FOR ts AS ts);"
+      "CREATE TABLE b (ts TIMESTAMP(3), WATERMARK FOR ts AS ts);" +
+      query);
+}
+
+OpenFeed file_of_times(std::size_t table, const Times& times, const Times& arrivals = {}) {
+  std::vector<Record> records;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    records.push_back({{Step::Change, table, Op::Insert, {Value::timestamp(times[i])}}});
+    if (!arrivals.empty()) records.back().arrival = arrivals[i];
+  }
+  return stored_feed(records);
+}
+
+/// The rows' times as they arrive, and the clock's as negative numbers.
+Times arrived(const Plan& plan, const std::vector<Input>& inputs, Millis disorder = 0,
+              std::uint64_t seed = 0) {
+  std::vector<std::string> notes;
+  Times times;
+  for (const auto feed = arrive(plan, inputs, {disorder, seed, false}, notes);
+       const Record* record = feed->next();)
+    times.push_back(record->step.kind == Step::Clock ? -record->step.time : record->step.row[0].millis());
+  return times;
+}
+
+}  // namespace
+
+TEST_CASE("tables are merged by their watermarks, slowest first", "[sim]") {
+  CHECK(arrived(plan_over_times("SELECT ts FROM a UNION ALL SELECT ts FROM b"),
+                {{0, {file_of_times(0, {1, 9, 2, 20})}}, {1, {file_of_times(1, {5, 6, 10, 11})}}}) ==
+        Times{1, 5, 9, 6, 10, 2, 20, 11});
+}
+
+TEST_CASE("a table's files are chained, unless they overlap", "[sim]") {
+  const Plan plan = plan_over_times("SELECT ts FROM a");
+  CHECK(arrived(plan, {{0, {file_of_times(0, {1, 5, 6}), file_of_times(0, {2, 9, 12})}}}) ==
+        Times{1, 5, 6, 2, 9, 12});
+  CHECK(arrived(plan, {{0, {file_of_times(0, {1, 5, 12}), file_of_times(0, {2, 6, 9})}}}) ==
+        Times{1, 2, 5, 6, 9, 12});
+}
+
+TEST_CASE("disorder is seeded, bounded, and loses nothing", "[sim]") {
+  const Plan plan = plan_over_times("SELECT ts FROM a");
+  Times sorted(500);
+  std::iota(sorted.begin(), sorted.end(), 1);
+  const std::vector<Input> inputs = {{0, {file_of_times(0, sorted)}}};
+  const Times shuffled = arrived(plan, inputs, 10, 1);
+  CHECK(shuffled == arrived(plan, inputs, 10, 1));
+  CHECK(shuffled != arrived(plan, inputs, 10, 2));
+  CHECK(std::ranges::is_permutation(shuffled, sorted));
+  Millis latest = 0;
+  Millis lag = 0;
+  for (const Millis time : shuffled) lag = std::max(lag, (latest = std::max(latest, time)) - time);
+  CHECK(lag > 5);
+  CHECK(lag <= 10);
+}
+
+TEST_CASE("the clock follows arrival, or else the largest event time", "[sim]") {
+  const Plan plan =
+      plan_over_times("SET 'table.exec.state.ttl' = '1 s'; SELECT ts, COUNT(*) FROM a GROUP BY ts");
+  CHECK(arrived(plan, {{0, {file_of_times(0, {5, 3, 8})}}}) == Times{-5, 5, 3, -8, 8});
+  CHECK(arrived(plan, {{0, {file_of_times(0, {5, 3, 8}, {30, 40, 20})}, true}}) ==
+        Times{-20, 8, -30, 5, -40, 3});
+  CHECK(uses_clock(plan_over_times("SELECT p FROM a")));
+  CHECK_FALSE(uses_clock(plan_over_times("SELECT ts, CURRENT_WATERMARK(ts) FROM a")));
+}
