@@ -15,19 +15,13 @@ namespace {
 
 /// The line of `where`, cut to what is near, over a caret.
 std::string line_with_caret(std::string_view sql, Position where) {
-  constexpr std::size_t reach = 100;
-  const std::vector<std::string_view> lines = split(sql, "\n");
-  if (where.line < 1 || static_cast<std::size_t>(where.line) > lines.size()) return {};
-  const std::string_view line = lines[where.line - 1];
-  std::vector<std::size_t> starts;  // Of its characters.
-  for (std::size_t at = 0; at <= line.size(); ++at)
-    if (at == line.size() || (line[at] & 0xC0) != 0x80) starts.push_back(at);
-  const std::size_t column = std::min<std::size_t>(std::max(where.column, 1), starts.size()) - 1;
-  const std::size_t from = starts[column - std::min(column, reach)];
-  const std::string before =
-      (from > 0 ? "..." : "") + excerpt(line.substr(from, starts[column] - from), line.size());
-  return fmt::format("\n  {}{}\n  {:{}}^", before, excerpt(line.substr(starts[column]), reach), "",
-                     display_width(before));
+  constexpr int reach = 100;
+  if (where.line < 1) return {};
+  const std::size_t at = offset_at(sql, where);
+  const std::size_t from = offset_at(sql, {where.line, where.column - reach});
+  const std::string before = (where.column - reach > 1 ? "..." : "") + excerpt(sql.substr(from, at - from), at);
+  const std::string after = excerpt(sql.substr(at, sql.find_first_of("\r\n", at) - at), reach);
+  return fmt::format("\n  {}{}\n  {:{}}^", before, after, "", display_width(before));
 }
 
 std::string placed_message(const std::string& file, Position where, std::string_view message) {

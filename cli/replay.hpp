@@ -20,7 +20,6 @@ class Replay {
   /// The steps for one of those plans. What the readers skip is told on standard error, once.
   std::unique_ptr<Feed> steps(const Plan& plan);
 
-  const std::map<std::string, std::string>& settings() const { return compile_.settings; }
   /// An error of loading or replaying, with its place in FILE.
   std::string describe(const Error& error) const;
   /// Tells something on standard error, unless it was told before.

@@ -125,13 +125,9 @@ class RunCommand : public Command {
                    "How to print the result; tableau by default");
     options.flag("--verbatim", print_.verbatim,
                  "In CSV, put no apostrophe before text that a spreadsheet would run");
-    options.number("--max-column-width", max_width_, "How much of a string a tableau shows; 30 by default");
   }
 
   Status run() override {
-    constexpr std::uint64_t widest = 100'000;
-    if (max_width_ > widest) throw BadInput(fmt::format("--max-column-width is at most {}", widest));
-    print_.max_width = max_width_;
     try {
       for (const Plan& plan : replay_.load())
         if (const Status status = QueryRun(replay_, plan, print_, model_).run(); status != Status::Fine)
@@ -150,7 +146,6 @@ class RunCommand : public Command {
   Replay replay_;
   bool model_ = false;
   PrintOptions print_;
-  std::uint64_t max_width_ = PrintOptions().max_width;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <unicode/unistr.h>
+#include <unicode/utf8.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +10,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <memory>
+
+#include "model/functions/unicode.hpp"
 
 namespace tidemark {
 namespace {
@@ -109,13 +111,19 @@ Position position_at(std::string_view text, std::size_t offset) {
   return where;
 }
 
+std::size_t offset_at(std::string_view text, Position where) {
+  std::size_t start = 0;
+  for (int line = 1; line < where.line && start < text.size(); ++line) start = std::min(text.find('\n', start), text.size() - 1) + 1;
+  const std::string_view line = text.substr(start, text.find('\n', start) - start);
+  return start + take_characters(line, std::max(where.column - 1, 0)).size();
+}
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string excerpt(std::string_view text, std::size_t limit) {
-  std::string shown;
-  icu::UnicodeString::fromUTF8(text.substr(0, limit)).toUTF8String(shown);
+  std::string shown = repair_utf8(text.substr(0, limit));
   std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, ' ');
   return text.size() > limit ? shown + "..." : shown;
 }

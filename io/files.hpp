@@ -38,6 +38,8 @@ BadInput file_error(const std::filesystem::path& file, const std::string& messag
 
 /// The position of byte number `offset`. Columns count characters.
 Position position_at(std::string_view text, std::size_t offset);
+/// The reverse. A column past the end of its line is that end.
+std::size_t offset_at(std::string_view text, Position where);
 
 /// "1 row", "2 rows".
 std::string counted(std::size_t count, std::string_view noun);

@@ -116,13 +116,13 @@ Json timing_json(const Join& join) {
                     {"processing", timing.processing}};
           },
           [](const Join::Temporal& timing) -> Json {
-            return {{"kind", "temporal"}, {"time", timing.time}, {"version_key", timing.version_key}};
+            return {{"kind", "temporal"}, {"time", timing.time}, {"version_key", timing.version_key}, {"deleted", part_json(timing.deleted)}};
           },
           [](const Join::Lookup&) -> Json { return {{"kind", "lookup"}}; }},
       join.timing);
 }
 
-Json operator_json(const Scan& op) { return {{"op", "scan"}, {"table", op.table}, {"ttl", op.ttl}}; }
+Json operator_json(const Scan& op) { return {{"op", "scan"}, {"table", op.table}, {"ttl", op.ttl}, {"history", op.history}}; }
 Json operator_json(const Values& op) { return {{"op", "values"}, {"rows", part_json(op.rows)}}; }
 Json operator_json(const Filter& op) { return {{"op", "filter"}, {"condition", part_json(op.condition)}}; }
 Json operator_json(const Project& op) { return {{"op", "project"}, {"values", part_json(op.values)}}; }

@@ -14,6 +14,17 @@
 namespace tidemark {
 namespace {
 
+std::size_t max_column_width(const Plan& plan) {
+  constexpr std::size_t widest = 100'000;
+  for (const char* name : {"table.display.max-column-width", "sql-client.display.max-column-width"}) {
+    const auto option = plan.options.find(name);
+    if (option == plan.options.end()) continue;
+    if (const auto width = parse_number<std::size_t>(option->second); width && *width <= widest) return *width;
+    throw BadInput(fmt::format("the option '{}' takes a number up to {}, not '{}'", name, widest, option->second));
+  }
+  return Tableau::usual_max_width;
+}
+
 class TableauPrinter : public Printer {
  public:
   TableauPrinter(const Plan& plan, std::size_t max_width)
@@ -175,9 +186,9 @@ class CsvPrinter : public Printer {
 std::unique_ptr<Printer> make_printer(const Plan& plan, const PrintOptions& options) {
   if (options.format == "json") return std::make_unique<JsonPrinter>(plan);
   if (options.format == "csv") return std::make_unique<CsvPrinter>(plan, options.verbatim);
-  if (options.format == "final") return std::make_unique<FinalPrinter>(plan, options.max_width);
+  if (options.format == "final") return std::make_unique<FinalPrinter>(plan, max_column_width(plan));
   if (options.format == "summary") return std::make_unique<SummaryPrinter>(plan);
-  return std::make_unique<TableauPrinter>(plan, options.max_width);
+  return std::make_unique<TableauPrinter>(plan, max_column_width(plan));
 }
 
 }  // namespace tidemark

@@ -20,7 +20,6 @@ class Printer {
 struct PrintOptions {
   std::string format = "tableau";  ///< Or json, csv, final or summary.
   bool verbatim = false;           ///< CSV text is not guarded against spreadsheets.
-  std::size_t max_width = 30;
 };
 
 /// `plan` must outlive the printer.

@@ -10,8 +10,10 @@ std::size_t display_width(std::string_view text);
 
 class Tableau {
  public:
+  static constexpr std::size_t usual_max_width = 30;
+
   /// `max_width` is that of a column whose type has no width of its own.
-  Tableau(std::vector<Column> columns, TimeZone zone, bool with_ops, std::size_t max_width = 30);
+  Tableau(std::vector<Column> columns, TimeZone zone, bool with_ops, std::size_t max_width = usual_max_width);
 
   /// The row's line, after the heading if it is the first. Valid until the next call.
   std::string_view row(Op op, const Row& row);

@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
-#include <utility>
-
 #include "io/files.hpp"
-#include "model/text.hpp"
 #include "sim/simulator.hpp"
 #include "sql/compile.hpp"
+#include "sql/lexer.hpp"
 
 namespace tidemark {
 namespace {
@@ -43,31 +40,16 @@ class OracleEngine : public Engine {
 };
 
 /// Where the last statement starts, or the statement set that it closes.
-std::size_t last_statement(std::string_view sql) {
-  std::vector<std::size_t> starts;
-  bool between = true;
-  for (std::size_t at = 0; at < sql.size(); ++at) {
-    const std::string_view rest = sql.substr(at);
-    const auto skip_to = [&](std::string_view end, std::size_t from) {
-      at = std::min(sql.find(end, at + from), sql.size()) + end.size() - 1;
-    };
-    if (rest.starts_with("--") || rest.starts_with("//")) {
-      skip_to("\n", 2);
-    } else if (rest.starts_with("/*")) {
-      skip_to("*/", 2);
-    } else if (rest[0] == ';') {
-      between = true;
-    } else if (std::isspace(static_cast<unsigned char>(rest[0])) == 0) {
-      if (std::exchange(between, false)) starts.push_back(at);
-      if (rest[0] == '\'' || rest[0] == '`' || rest[0] == '"') skip_to(rest.substr(0, 1), 1);
-    }
-  }
-  const auto opens_with = [&](std::string_view word) {
-    return upper_ascii(sql.substr(starts.back(), word.size())) == word;
-  };
-  if (!starts.empty() && opens_with("END"))
-    while (starts.size() > 1 && !opens_with("EXECUTE") && !opens_with("BEGIN")) starts.pop_back();
-  return starts.empty() ? 0 : starts.back();
+Position last_statement(std::string_view sql) try {
+  const std::vector<Token> tokens = tokenize(sql);
+  std::vector<const Token*> starts = {tokens.data()};
+  for (std::size_t i = 1; i + 1 < tokens.size(); ++i)
+    if (tokens[i - 1].keyword == ";" && tokens[i].keyword != ";") starts.push_back(&tokens[i]);
+  if (starts.back()->keyword == "END")
+    while (starts.size() > 1 && starts.back()->keyword != "EXECUTE" && starts.back()->keyword != "BEGIN") starts.pop_back();
+  return starts.back()->where;
+} catch (const Error&) {
+  return {1, 1};  // The engine will refuse the script wherever the settings stand.
 }
 
 std::string string_literal(std::string_view text) {
@@ -91,7 +73,7 @@ std::string with_settings(std::string_view sql, const std::map<std::string, std:
   std::string statements;
   for (const auto& [key, value] : settings)
     statements += fmt::format("SET {} = {}; ", string_literal(key), string_literal(value));
-  return std::string(sql).insert(settings.empty() ? 0 : last_statement(sql), statements);
+  return std::string(sql).insert(settings.empty() ? 0 : offset_at(sql, last_statement(sql)), statements);
 }
 
 }  // namespace tidemark

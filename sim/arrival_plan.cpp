@@ -6,26 +6,9 @@
 namespace tidemark {
 namespace {
 
-bool needs_clock(const Expr& expr);
-bool needs_clock(const AggregateCall& call);
-
-template <class Part>
-bool needs_clock(const std::vector<Part>& parts) {
-  return std::ranges::any_of(parts, [](const Part& part) { return needs_clock(part); });
-}
-
 bool needs_clock(const Expr& expr) {
   if (!reads_context(expr) || expr.is_call("CURRENT_WATERMARK")) return false;
-  return expr.arguments.empty() || needs_clock(expr.arguments);
-}
-
-bool needs_clock(const AggregateCall& call) {
-  return needs_clock(call.arguments) || (call.filter && needs_clock(*call.filter));
-}
-
-bool needs_clock(const Window& window) { return window.processing; }
-bool needs_clock(const std::optional<AttachedWindow>& attached) {
-  return attached && attached->window.processing;
+  return expr.arguments.empty() || std::ranges::any_of(expr.arguments, needs_clock);
 }
 
 bool timing_needs_clock(const Join& join) {
@@ -37,22 +20,12 @@ bool timing_needs_clock(const Join& join) {
 
 /// Goes by the names of the operator's members, which mean the same in all of them.
 template <class Kind>
-bool operator_needs_clock(const Kind& op) {
+bool keeps_time_by_clock(const Kind& op) {
   bool needs = false;
   if constexpr (requires { op.ttl; }) needs |= op.ttl > 0;
-  if constexpr (requires { op.window; }) needs |= needs_clock(op.window);
-  if constexpr (requires { op.rows; }) needs |= needs_clock(op.rows);
-  if constexpr (requires { op.values; }) needs |= needs_clock(op.values);
-  if constexpr (requires { op.calls; }) needs |= needs_clock(op.calls);
-  if constexpr (requires { op.condition; }) needs |= needs_clock(op.condition);
-  if constexpr (requires { op.collection; }) needs |= needs_clock(op.collection);
-  if constexpr (std::is_same_v<Kind, Over> || std::is_same_v<Kind, Sort>)
-    needs |= op.time == Column::ProcessingTime;
-  if constexpr (std::is_same_v<Kind, Join>) {
-    needs |= timing_needs_clock(op);
-  } else if constexpr (requires { op.keys; }) {
-    needs |= needs_clock(op.keys);
-  }
+  if constexpr (requires { op.window.processing; }) needs |= op.window.processing;
+  if constexpr (std::is_same_v<Kind, Over> || std::is_same_v<Kind, Sort>) needs |= op.time == Column::ProcessingTime;
+  if constexpr (std::is_same_v<Kind, Join>) needs |= timing_needs_clock(op);
   return needs;
 }
 
@@ -60,7 +33,9 @@ bool operator_needs_clock(const Kind& op) {
 
 bool uses_clock(const Plan& plan) {
   return std::ranges::any_of(nodes_of(plan.root), [](const Node* node) {
-    return std::visit([](const auto& op) { return operator_needs_clock(op); }, node->op);
+    Operator copy = node->op;
+    return std::visit([](const auto& op) { return keeps_time_by_clock(op); }, copy) ||
+           std::ranges::any_of(expressions_of(copy), [](const Expr* expr) { return needs_clock(*expr); });
   });
 }
 

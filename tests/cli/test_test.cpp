@@ -49,7 +49,7 @@ TEST_CASE("test gives each outcome its status", "[cli]") {
   CHECK(test(tied, R"({"table": [["c"]]})").status == 1);
 
   CHECK(test("SELECT nn FROM t", R"({"rejected": ""})").status == 0);
-  CHECK(has(test("SELECT nn FROM t", R"({"table": []})").out, "s.json:1:56: "));
+  CHECK(has(test("SELECT nn FROM t", R"({"table": []})").out, "s.json:1:55: "));
   CHECK(test("SELECT * FROM t MATCH_RECOGNIZE (MEASURES A.v AS m PATTERN (A) DEFINE A AS v > 0)",
              R"({"rejected": ""})")
             .status == 4);

@@ -100,7 +100,7 @@ TEST_CASE("bad data is refused at its line and column", "[io]") {
            {"n,s\n1,a\n", "1:1: the header lacks the column i"},
            {"i,s,i\n1,a,2\n", "1:1: the header names 'i' twice"},
            {"{\"i\":1}\n{\"i\":true}\n", "2:6: column i: 'true'"},
-           {"{\"i\":1}\n{\"i\":2\n{\"i\":3}\n", "2:6: invalid JSON"},
+           {"{\"i\":1}\n{\"i\":2\n{\"i\":3}\n", "2:7: invalid JSON"},
            {"{\"i\":1} oops\n", "1:9: expected a JSON object"},
            {"{\"other\":1}\n", "1:1: the object has none of the columns"},
            {"[{\"i\":1},\n", "1:1: the list is never closed"},
