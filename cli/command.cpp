@@ -19,7 +19,8 @@ std::string line_with_caret(std::string_view sql, Position where) {
   if (where.line < 1) return {};
   const std::size_t at = offset_at(sql, where);
   const std::size_t from = offset_at(sql, {where.line, where.column - reach});
-  const std::string before = (where.column - reach > 1 ? "..." : "") + excerpt(sql.substr(from, at - from), at);
+  const std::string before =
+      (where.column - reach > 1 ? "..." : "") + excerpt(sql.substr(from, at - from), at);
   const std::string after = excerpt(sql.substr(at, sql.find_first_of("\r\n", at) - at), reach);
   return fmt::format("\n  {}{}\n  {:{}}^", before, after, "", display_width(before));
 }

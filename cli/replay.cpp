@@ -150,9 +150,9 @@ std::string Replay::path_for(const Plan& plan, const Table& table) const {
       table.where);
 }
 
-Input Replay::file_input(const Plan& plan, std::size_t table) {
+TableInput Replay::file_input(const Plan& plan, std::size_t table) {
   const std::string path = path_for(plan, plan.tables[table]);
-  Input input{.table = table, .timed = !arrival_column_.empty() && !plan.tables[table].looked_up};
+  TableInput input{.table = table, .timed = !arrival_column_.empty() && !plan.tables[table].looked_up};
   for (const std::string& file : data_files(path))
     input.files.emplace_back([this, &plan, table, file, arrival = input.timed ? arrival_column_ : ""] {
       return std::make_unique<FileFeed>(*this, plan, table, file, arrival);
@@ -191,7 +191,7 @@ std::unique_ptr<Feed> Replay::scenario_steps(const Plan& plan) {
       throw BadInput("--disorder cannot shuffle a scenario that has watermark or clock steps");
     by_table[record.step.table].push_back(std::move(record));
   }
-  std::vector<Input> inputs;
+  std::vector<TableInput> inputs;
   inputs.reserve(by_table.size());
   for (auto& [table, rows] : by_table) inputs.push_back({table, {stored_feed(std::move(rows))}});
   return arrive_from(plan, inputs, ends);
@@ -200,7 +200,7 @@ std::unique_ptr<Feed> Replay::scenario_steps(const Plan& plan) {
 std::unique_ptr<Feed> Replay::steps(const Plan& plan) {
   if (scenario_ && inputs_.empty()) return scenario_steps(plan);
   if (scenario_) note_once("--input takes the place of all the scenario's steps");
-  std::vector<Input> inputs;
+  std::vector<TableInput> inputs;
   for (std::size_t i = 0; i < plan.tables.size(); ++i) {
     const Table& table = plan.tables[i];
     if (!table.scanned && !table.looked_up) continue;
@@ -214,7 +214,8 @@ std::unique_ptr<Feed> Replay::steps(const Plan& plan) {
   return arrive_from(plan, inputs, true);
 }
 
-std::unique_ptr<Feed> Replay::arrive_from(const Plan& plan, const std::vector<Input>& inputs, bool ends) {
+std::unique_ptr<Feed> Replay::arrive_from(const Plan& plan, const std::vector<TableInput>& inputs,
+                                          bool ends) {
   std::vector<std::string> notes;
   std::unique_ptr<Feed> feed = arrive(plan, inputs, {disorder_.value_or(0), seed_, ends}, notes);
   for (const std::string& line : notes) note_once(line);

@@ -29,9 +29,9 @@ class Replay {
   class FileFeed;
 
   std::string path_for(const Plan& plan, const Table& table) const;
-  Input file_input(const Plan& plan, std::size_t table);
+  TableInput file_input(const Plan& plan, std::size_t table);
   std::unique_ptr<Feed> scenario_steps(const Plan& plan);
-  std::unique_ptr<Feed> arrive_from(const Plan& plan, const std::vector<Input>& inputs, bool ends);
+  std::unique_ptr<Feed> arrive_from(const Plan& plan, const std::vector<TableInput>& inputs, bool ends);
 
   std::string file_;
   std::map<std::string, std::string> inputs_;

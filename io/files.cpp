@@ -113,7 +113,8 @@ Position position_at(std::string_view text, std::size_t offset) {
 
 std::size_t offset_at(std::string_view text, Position where) {
   std::size_t start = 0;
-  for (int line = 1; line < where.line && start < text.size(); ++line) start = std::min(text.find('\n', start), text.size() - 1) + 1;
+  for (int line = 1; line < where.line && start < text.size(); ++line)
+    start = std::min(text.find('\n', start), text.size() - 1) + 1;
   const std::string_view line = text.substr(start, text.find('\n', start) - start);
   return start + take_characters(line, std::max(where.column - 1, 0)).size();
 }

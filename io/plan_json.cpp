@@ -100,29 +100,34 @@ Json part_json(const Table& table) {
 }
 
 Json timing_json(const Join& join) {
-  return std::visit(
-      Overloaded{
-          [](const Join::Regular& timing) -> Json { return {{"kind", "regular"}, {"ttl", timing.ttl}}; },
-          [](const Join::Windowed& timing) -> Json {
-            return {{"kind", "window"},
-                    {"left", part_json(timing.windows[0])},
-                    {"right", part_json(timing.windows[1])}};
-          },
-          [](const Join::Interval& timing) -> Json {
-            return {{"kind", "interval"},
-                    {"time", timing.time},
-                    {"lower", timing.lower},
-                    {"upper", timing.upper},
-                    {"processing", timing.processing}};
-          },
-          [](const Join::Temporal& timing) -> Json {
-            return {{"kind", "temporal"}, {"time", timing.time}, {"version_key", timing.version_key}, {"deleted", part_json(timing.deleted)}};
-          },
-          [](const Join::Lookup&) -> Json { return {{"kind", "lookup"}}; }},
-      join.timing);
+  return std::visit(Overloaded{[](const Join::Regular& timing) -> Json {
+                                 return {{"kind", "regular"}, {"ttl", timing.ttl}};
+                               },
+                               [](const Join::Windowed& timing) -> Json {
+                                 return {{"kind", "window"},
+                                         {"left", part_json(timing.windows[0])},
+                                         {"right", part_json(timing.windows[1])}};
+                               },
+                               [](const Join::Interval& timing) -> Json {
+                                 return {{"kind", "interval"},
+                                         {"time", timing.time},
+                                         {"lower", timing.lower},
+                                         {"upper", timing.upper},
+                                         {"processing", timing.processing}};
+                               },
+                               [](const Join::Temporal& timing) -> Json {
+                                 return {{"kind", "temporal"},
+                                         {"time", timing.time},
+                                         {"version_key", timing.version_key},
+                                         {"deleted", part_json(timing.deleted)}};
+                               },
+                               [](const Join::Lookup&) -> Json { return {{"kind", "lookup"}}; }},
+                    join.timing);
 }
 
-Json operator_json(const Scan& op) { return {{"op", "scan"}, {"table", op.table}, {"ttl", op.ttl}, {"history", op.history}}; }
+Json operator_json(const Scan& op) {
+  return {{"op", "scan"}, {"table", op.table}, {"ttl", op.ttl}, {"history", op.history}};
+}
 Json operator_json(const Values& op) { return {{"op", "values"}, {"rows", part_json(op.rows)}}; }
 Json operator_json(const Filter& op) { return {{"op", "filter"}, {"condition", part_json(op.condition)}}; }
 Json operator_json(const Project& op) { return {{"op", "project"}, {"values", part_json(op.values)}}; }

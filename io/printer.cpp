@@ -19,8 +19,10 @@ std::size_t max_column_width(const Plan& plan) {
   for (const char* name : {"table.display.max-column-width", "sql-client.display.max-column-width"}) {
     const auto option = plan.options.find(name);
     if (option == plan.options.end()) continue;
-    if (const auto width = parse_number<std::size_t>(option->second); width && *width <= widest) return *width;
-    throw BadInput(fmt::format("the option '{}' takes a number up to {}, not '{}'", name, widest, option->second));
+    if (const auto width = parse_number<std::size_t>(option->second); width && *width <= widest)
+      return *width;
+    throw BadInput(
+        fmt::format("the option '{}' takes a number up to {}, not '{}'", name, widest, option->second));
   }
   return Tableau::usual_max_width;
 }

@@ -46,7 +46,8 @@ Position last_statement(std::string_view sql) try {
   for (std::size_t i = 1; i + 1 < tokens.size(); ++i)
     if (tokens[i - 1].keyword == ";" && tokens[i].keyword != ";") starts.push_back(&tokens[i]);
   if (starts.back()->keyword == "END")
-    while (starts.size() > 1 && starts.back()->keyword != "EXECUTE" && starts.back()->keyword != "BEGIN") starts.pop_back();
+    while (starts.size() > 1 && starts.back()->keyword != "EXECUTE" && starts.back()->keyword != "BEGIN")
+      starts.pop_back();
   return starts.back()->where;
 } catch (const Error&) {
   return {1, 1};  // The engine will refuse the script wherever the settings stand.

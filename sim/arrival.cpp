@@ -211,7 +211,7 @@ MergedFeed::Progress latest_instant(const Plan& plan) {
   return [&plan](const Record& record, Millis before) { return std::max(before, instant_of(plan, record)); };
 }
 
-OpenFeed join_files(const Plan& plan, const Input& input, std::vector<std::string>& notes) {
+OpenFeed join_files(const Plan& plan, const TableInput& input, std::vector<std::string>& notes) {
   if (input.files.size() == 1) return input.files.front();
   const Table& table = plan.tables[input.table];
   if (table.mode != Table::Append || are_consecutive(plan, input.files))
@@ -254,7 +254,7 @@ OpenFeed add_disorder(const Plan& plan, const OpenFeed& open, Millis bound, std:
   };
 }
 
-OpenFeed table_feed(const Plan& plan, const Input& input, const ArrivalOptions& options,
+OpenFeed table_feed(const Plan& plan, const TableInput& input, const ArrivalOptions& options,
                     std::vector<std::string>& notes) {
   const Table& table = plan.tables[input.table];
   OpenFeed open = join_files(plan, input, notes);
@@ -286,13 +286,13 @@ OpenFeed stored_feed(std::vector<Record> records) {
   };
 }
 
-std::unique_ptr<Feed> arrive(const Plan& plan, const std::vector<Input>& inputs,
+std::unique_ptr<Feed> arrive(const Plan& plan, const std::vector<TableInput>& inputs,
                              const ArrivalOptions& options, std::vector<std::string>& notes) {
   std::vector<OpenFeed> phases;
   std::vector<OpenFeed> streams;
   bool timed = false;
   bool has_time = false;
-  for (const Input& input : inputs) {
+  for (const TableInput& input : inputs) {
     const Table& table = plan.tables[input.table];
     (table.looked_up ? phases : streams).push_back(table_feed(plan, input, options, notes));
     timed = timed || (input.timed && !table.looked_up);

@@ -30,7 +30,7 @@ class Feed {
 using OpenFeed = std::function<std::unique_ptr<Feed>()>;
 
 /// The rows of one table that the query reads.
-struct Input {
+struct TableInput {
   std::size_t table = 0;
   /// One for each file. They are opened twice if there are several, or if the input is `timed`.
   std::vector<OpenFeed> files;
@@ -45,7 +45,7 @@ struct ArrivalOptions {
 
 /// All the steps, with those of the clock if the plan `uses_clock`. `plan` must outlive the feed. What it has
 /// to tell about its choices goes to `notes`.
-std::unique_ptr<Feed> arrive(const Plan& plan, const std::vector<Input>& inputs,
+std::unique_ptr<Feed> arrive(const Plan& plan, const std::vector<TableInput>& inputs,
                              const ArrivalOptions& options, std::vector<std::string>& notes);
 
 /// Replays records that are in memory.

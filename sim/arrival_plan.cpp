@@ -24,7 +24,8 @@ bool keeps_time_by_clock(const Kind& op) {
   bool needs = false;
   if constexpr (requires { op.ttl; }) needs |= op.ttl > 0;
   if constexpr (requires { op.window.processing; }) needs |= op.window.processing;
-  if constexpr (std::is_same_v<Kind, Over> || std::is_same_v<Kind, Sort>) needs |= op.time == Column::ProcessingTime;
+  if constexpr (std::is_same_v<Kind, Over> || std::is_same_v<Kind, Sort>)
+    needs |= op.time == Column::ProcessingTime;
   if constexpr (std::is_same_v<Kind, Join>) needs |= timing_needs_clock(op);
   return needs;
 }

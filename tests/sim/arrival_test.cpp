@@ -29,7 +29,7 @@ OpenFeed file_of_times(std::size_t table, const Times& times, const Times& arriv
 }
 
 /// The rows' times as they arrive, and the clock's as negative numbers.
-Times arrived(const Plan& plan, const std::vector<Input>& inputs, Millis disorder = 0,
+Times arrived(const Plan& plan, const std::vector<TableInput>& inputs, Millis disorder = 0,
               std::uint64_t seed = 0) {
   std::vector<std::string> notes;
   Times times;
@@ -59,7 +59,7 @@ TEST_CASE("disorder is seeded, bounded, and loses nothing", "[sim]") {
   const Plan plan = plan_over_times("SELECT ts FROM a");
   Times sorted(500);
   std::iota(sorted.begin(), sorted.end(), 1);
-  const std::vector<Input> inputs = {{0, {file_of_times(0, sorted)}}};
+  const std::vector<TableInput> inputs = {{0, {file_of_times(0, sorted)}}};
   const Times shuffled = arrived(plan, inputs, 10, 1);
   CHECK(shuffled == arrived(plan, inputs, 10, 1));
   CHECK(shuffled != arrived(plan, inputs, 10, 2));
