@@ -1,6 +1,5 @@
 // The operators + - * / %, on numbers, times and intervals.
 #include <algorithm>
-#include <cmath>
 
 #include "model/decimal.hpp"
 #include "model/functions/cast.hpp"
@@ -47,12 +46,8 @@ Number operate(Number a, Number b) {
   if constexpr (operation == '+') return a + b;
   if constexpr (operation == '-') return a - b;
   if constexpr (operation == '*') return a * b;
-  if constexpr (operation == '/') return a / b;
-  if constexpr (std::is_floating_point_v<Number>) {
-    return std::fmod(a, b);
-  } else {
-    return a % b;
-  }
+  if constexpr (operation == '%' && !std::is_floating_point_v<Number>) return a % b;
+  return a / b;
 }
 
 template <char operation>
@@ -135,7 +130,7 @@ Functions arithmetic_functions() {
       {"/", "a / b",
        "The quotient, cut towards zero for integers. An integer or DECIMAL divisor of zero stops the query.",
        "NUMERIC NUMERIC | INTERVAL NUMERIC", arithmetic_type<'/'>, prepare_operation<'/'>},
-      {"%, MOD", "a % b, MOD(a, b)", "The remainder, with the sign of a.", "NUMERIC NUMERIC",
+      {"%, MOD", "a % b, MOD(a, b)", "The remainder, with the sign of a.", "EXACT EXACT",
        arithmetic_type<'%'>, prepare_operation<'%'>},
   };
 }

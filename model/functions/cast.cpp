@@ -102,7 +102,9 @@ bool is_castable(const Type& from, const Type& to) {
   }
   if (from.is_text()) return !to.is_interval();
   if (to.is_binary()) return from.is_binary();
-  if (to.kind == Type::Boolean) return from.is_integer();
+  if (to.kind == Type::Boolean) return from.is_numeric();
+  if (to.is_interval())
+    return from.kind == to.kind || from.kind == (to.kind == Type::IntervalMonths ? Type::Int : Type::BigInt);
   if (to.is_numeric()) return from.is_numeric() || from.kind == Type::Boolean;
   return is_datetime(from) && is_datetime(to) &&
          (from.kind == to.kind || from.is_timestamp() || to.is_timestamp());
@@ -134,7 +136,8 @@ Value convert(const Value& value, const Type& from, const Type& to, const TimeZo
                                    quoted_excerpt(value.text()), to_string(to)));
   }
   if (to.is_numeric()) return convert_number(value, from, to);
-  if (to.kind == Type::Boolean) return Value::boolean(value.is_true());
+  if (to.kind == Type::Boolean)
+    return Value::boolean(value != convert_number(Value::integer(0), {Type::Int}, from));
   if (to.is_nested()) return convert_nested(value.list(), from, to, zone);
   if (to.is_interval()) return value;
   if (from.kind == to.kind && to.is_timestamp())

@@ -21,6 +21,8 @@ std::optional<Value> text_to_boolean(std::string_view text) {
 }
 
 std::optional<Value> text_to_integer(std::string_view text, const Type& type) {
+  if (std::ranges::any_of(text, [](char c) { return c < ' '; })) return std::nullopt;
+  text = trim_blanks(text);
   const std::size_t point = text.find('.');
   if (point == std::string_view::npos) return parse_value(text, type);
   const std::string_view whole = text.substr(0, point);
@@ -54,46 +56,60 @@ std::optional<Value> text_to_date(std::string_view text) {
 }
 
 std::optional<Value> text_to_time(std::string_view text, const Type& type) {
+  if (const std::size_t sign = text.find_first_of("+-");
+      sign < text.size() && sign > text.find(':') && parse_offset(text.substr(sign))) {
+    throw NotModelled("CAST of a time with an offset to TIME");
+  }
   return parse_value(text.find(':') == std::string_view::npos ? std::string(text) + ":00" : std::string(text),
                      type);
 }
 
-/// A day from 29 to 31 that the month lacks is its last, and 24:00:00 is the next midnight.
 std::optional<Value> text_to_timestamp(std::string_view text, const Type& type, const TimeZone& zone) {
   Scanner in{text};
-  CivilDate date{in.digits(4, 4)};
-  in.expect('-');
-  date.month = in.digits(1, 2);
-  in.expect('-');
-  date.day = in.digits(1, 2);
-  if (!is_valid({date.year, date.month}) || date.day < 1 || date.day > 31) return std::nullopt;
-  date.day = std::min(date.day, days_in_month(date.year, date.month));
-  Timestamp time;
-  if (in.take(' ')) {
-    const int hour = in.digits(1, 2);
-    in.expect(':');
-    const int minute = in.digits(1, 2);
-    in.expect(':');
-    const int second = in.digits(1, 2);
-    time = with_fraction(hour * one_hour + minute * one_minute + second * one_second,
-                         in.take('.') ? in.fraction(0, 9) : 0);
-    in.require(minute < 60 && second < 60 && time <= Timestamp{one_day});
-  }
-  if (!in.finished()) return std::nullopt;
-  time.millis += days_of(date) * one_day;
-  return from_wall(cut_fraction(time, type.precision), type, zone);
+  WrittenTime time = scan_written_time(in);
+  if (!in.finished() || !time.settle()) return std::nullopt;
+  return from_wall(cut_fraction(time.wall(), type.precision), type, zone);
 }
 
 }  // namespace
 
+bool WrittenTime::settle() {
+  if (date.year > 9999 || !is_valid({date.year, date.month}) || date.day < 1 || date.day > 31) return false;
+  date.day = std::min(date.day, days_in_month(date.year, date.month));
+  return minute < 60 && second < 60 && time_of_day() <= Timestamp{one_day};
+}
+
+Timestamp WrittenTime::wall() const {
+  const Timestamp time = time_of_day();
+  const Millis month = add_months(0, (std::int64_t{date.year} - 1970) * 12 + date.month - 1);
+  return {month + (date.day - 1) * one_day + time.millis, time.nanos};
+}
+
+WrittenTime scan_written_time(Scanner& in) {
+  WrittenTime time{{in.digits(4, 4)}};
+  const auto after = [&](char separator) {
+    in.expect(separator);
+    return in.digits(1, 2);
+  };
+  time.date.month = after('-');
+  time.date.day = after('-');
+  in.require(is_valid({time.date.year, time.date.month}) && time.date.day >= 1 && time.date.day <= 31);
+  if (in.rest.empty()) return time;
+  time.hour = after(' ');
+  time.minute = after(':');
+  time.second = after(':');
+  if (in.take('.')) time.nanos = in.fraction(0, 9);
+  return time;
+}
+
 std::optional<Value> convert_text(std::string_view text, const Type& to, const TimeZone& zone) {
-  if (to.is_integer()) return text_to_integer(trim_blanks(text), to);
+  if (to.is_integer()) return text_to_integer(text, to);
   if (to.is_floating()) return text_to_real(trim_blanks(text), to);
   switch (to.kind) {
     case Type::Boolean: return text_to_boolean(text);
     case Type::Decimal: return parse_value(text, to);
     case Type::Date: return text_to_date(text);
-    case Type::Time: return text_to_time(text, to);
+    case Type::Time: return text_to_time(trim_blanks(text), to);
     default: return text_to_timestamp(text, to, zone);
   }
 }

@@ -82,8 +82,20 @@ Type entries_type(Call& call) {
   return Type::array({Type::Row, 0, 0, {{"key", parts[0].type}, {"value", parts[1].type}}});
 }
 
+Type item_as_field(Call& call) {
+  const std::vector<Field>& fields = call.type(0).fields;
+  const Value wanted = constant_value(call.arguments[1]).value_or(Value());
+  for (std::int64_t i = 0; i < std::ssize(fields); ++i) {
+    if (wanted != Value::integer(i + 1) && wanted != Value::text(fields[i].name)) continue;
+    return call.replace_with(
+        call.apply("FIELD", {call.arguments[0], literal(Value::integer(i), {Type::Int})}));
+  }
+  call.refuse("the name or the number of one of the row's fields");
+}
+
 Type item_type(Call& call) {
   const Type collection = call.type(0);
+  if (collection.kind == Type::Row) return item_as_field(call);
   if (collection.kind == Type::Array) {
     const auto index = constant_value(call.arguments[1]);
     if (index && !index->is_null() && index->integer() < 1)
@@ -112,7 +124,8 @@ Value only_element(Args a) {
 /// For (array, element): gives both the same element type, and returns the array's type.
 Type with_element(Call& call) {
   const auto element = widest_type(element_of(call.type(0)), call.type(1));
-  if (!element) call.refuse("an element of the array's type");
+  if (!element || (element->is_numeric() && element->kind != element_of(call.type(0)).kind))
+    call.refuse("an element of the array's type");
   call.coerce(0, Type::array(*element));
   call.coerce(1, *element);
   return call.type(0);
@@ -147,17 +160,21 @@ void append_arrays(Row& items, Args a) {
   for (const Value& array : a.values.subspan(1)) items = concat(std::move(items), array.list());
 }
 
-void keep_distinct(Row& items, Args a) {
-  append_arrays(items, a);
+void keep_distinct(Row& items, Args /*unused*/) {
   std::set<Value> seen;
   std::erase_if(items, [&](const Value& item) { return !seen.insert(item).second; });
 }
 
-/// Each element of the second array cancels, or keeps, one equal element of the first.
-template <bool keep_matched>
+void unite_arrays(Row& items, Args a) {
+  append_arrays(items, a);
+  keep_distinct(items, a);
+}
+
+template <bool keep_shared>
 void match_elements(Row& items, Args a) {
-  std::multiset<Value> others(a.list(1).begin(), a.list(1).end());
-  std::erase_if(items, [&](const Value& item) { return others.extract(item).empty() == keep_matched; });
+  const std::set<Value> others(a.list(1).begin(), a.list(1).end());
+  std::erase_if(items, [&](const Value& item) { return others.contains(item) != keep_shared; });
+  keep_distinct(items, a);
 }
 
 void sort_elements(Row& items, Args a) {
@@ -172,10 +189,10 @@ void sort_elements(Row& items, Args a) {
 void slice_elements(Row& items, Args a) {
   const std::int64_t size = std::ssize(items);
   const auto place = [&](std::int64_t index) {
-    return std::max<std::int64_t>(index < 0 ? index + size + 1 : index, 1);
+    return index < 0 ? index + size + 1 : std::max<std::int64_t>(index, 1);
   };
-  const std::int64_t last = std::min(place(a.integer_or(2, size)), size);
-  const std::int64_t first = std::min(place(a.integer(1)), last + 1);
+  const std::int64_t last = std::clamp<std::int64_t>(place(a.integer_or(2, size)), 0, size);
+  const std::int64_t first = std::clamp<std::int64_t>(place(a.integer(1)), 1, last + 1);
   items = Row(items.begin() + first - 1, items.begin() + last);
 }
 
@@ -213,8 +230,9 @@ Functions collection_functions() {
       {"FIELD", "row.field", "A field of the row.", "ROW INTEGER",
        [](Call& call) { return call.type(0).fields.at(call.arguments[1].value.integer()).type; },
        [](Args a) { return a.list(0)[a.integer(1)]; }},
-      {"ITEM", "array[n], map[key]", "The nth element or the key's value, or NULL if there is none.",
-       "ARRAY INTEGER | MAP ANY", item_type, item_of},
+      {"ITEM", "array[n], map[key], row[name]",
+       "The nth element, the key's value or the field, or NULL if there is none.",
+       "ARRAY INTEGER | MAP ANY | ROW STRING | ROW INTEGER", item_type, item_of},
       {"CARDINALITY", "CARDINALITY(collection)", "The number of elements or entries.",
        "ARRAY | MAP | MULTISET", Type{Type::Int},
        [](Args a) { return Value::integer(std::ssize(a.list(0))); }},
@@ -245,10 +263,10 @@ Functions collection_functions() {
       {"ARRAY_CONCAT", "ARRAY_CONCAT(array, ...)", "The arrays joined.", "ARRAY ARRAY...", type_of_all,
        changed_array<append_arrays>},
       {"ARRAY_UNION", "ARRAY_UNION(a, b)", "The distinct elements of both arrays.", "ARRAY ARRAY",
-       type_of_all, changed_array<keep_distinct>},
-      {"ARRAY_INTERSECT", "ARRAY_INTERSECT(a, b)", "The elements of a that are in b.", "ARRAY ARRAY",
+       type_of_all, changed_array<unite_arrays>},
+      {"ARRAY_INTERSECT", "ARRAY_INTERSECT(a, b)", "The distinct elements of a that are in b.", "ARRAY ARRAY",
        type_of_all, changed_array<match_elements<true>>},
-      {"ARRAY_EXCEPT", "ARRAY_EXCEPT(a, b)", "The elements of a that are not in b.", "ARRAY ARRAY",
+      {"ARRAY_EXCEPT", "ARRAY_EXCEPT(a, b)", "The distinct elements of a that are not in b.", "ARRAY ARRAY",
        type_of_all, changed_array<match_elements<false>>},
       {"ARRAY_MAX", "ARRAY_MAX(array)", "The largest element that is not NULL.", "ARRAY", type_of_element,
        extreme_element<true>},

@@ -29,8 +29,37 @@ std::optional<Type> comparison_type(const Type& a, const Type& b, bool ordering)
   return is_datetime(other) || other.kind == Type::Boolean ? std::optional(other) : std::nullopt;
 }
 
+/// (a, b) = (c, d) is a = c AND b = d, so it is NULL where a whole row's NULL fields would be equal.
+Expr equal_fields(const Call& call, const Expr& a, const Expr& b) {
+  std::vector<Expr> equalities;
+  equalities.reserve(a.arguments.size());
+  for (std::size_t i = 0; i < a.arguments.size(); ++i)
+    equalities.push_back(call.apply("=", {a.arguments[i], b.arguments[i]}));
+  return call.apply("AND", std::move(equalities));
+}
+
+Expr compare_written_rows(const Call& call) {
+  std::vector<Expr> matches;
+  for (std::size_t i = 1; i < call.size(); ++i)
+    matches.push_back(equal_fields(call, call.arguments[0], call.arguments[i]));
+  Expr any = matches.size() == 1 ? matches[0] : call.apply("OR", matches);
+  return call.name == "<>" ? call.apply("NOT", {any}) : any;
+}
+
 Type compared(Call& call) {
   const bool ordering = call.name != "<>" && call.name.find_first_of("<>") == 0;
+  if (ordering && call.type(0).is_nested()) call.refuse("values that have an order");
+  const auto is_written_row = [&](const Expr& expr) {
+    return expr.is_call("ROW") && !expr.arguments.empty() &&
+           expr.arguments.size() == call.arguments[0].arguments.size();
+  };
+  if (!call.name.starts_with("IS ") && std::ranges::all_of(call.arguments, is_written_row)) {
+    return call.replace_with(compare_written_rows(call));
+  }
+  for (Expr& argument : call.arguments) {  // The order of a map's entries does not count.
+    if (argument.type.kind == Type::Map)
+      argument = call.apply("ARRAY_SORT", {call.apply("MAP_ENTRIES", {argument})});
+  }
   std::optional<Type> common = call.type(0);
   for (std::size_t i = 1; i < call.size() && common; ++i)
     common = comparison_type(*common, call.type(i), ordering);

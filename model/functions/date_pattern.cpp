@@ -9,6 +9,7 @@
 #include "model/calendar.hpp"
 #include "model/errors.hpp"
 #include "model/functions/cache.hpp"
+#include "model/functions/cast.hpp"
 #include "model/functions/unicode.hpp"
 #include "model/scanner.hpp"
 #include "model/text.hpp"
@@ -150,14 +151,9 @@ std::string field_text(const PatternField& field, const PatternTime& time, Civil
 }
 
 /// Reads fields into their values, which are checked and combined at the end.
-struct PatternReader {
+struct PatternReader : WrittenTime {
   Scanner in;
   bool simple = false;
-  CivilDate date;
-  int hour = 0;
-  int minute = 0;
-  int second = 0;
-  std::int64_t nanos = 0;
   std::optional<int> year_day;
   std::optional<int> weekday;
   std::optional<int> half_day;
@@ -259,19 +255,11 @@ struct PatternReader {
   std::optional<PatternTime> result() {
     if (in.failed || (!simple && !in.finished())) return std::nullopt;
     if (half_day_hour && (half_day || simple)) hour = *half_day_hour + 12 * half_day.value_or(0);
-    Timestamp wall = with_fraction(hour * one_hour + minute * one_minute + second * one_second, nanos);
-    if (!simple) {
-      if (date.year < 1 || date.year > 9999 || !is_valid({date.year, date.month}) || date.day < 1 ||
-          date.day > 31 || minute > 59 || second > 59 || wall > Timestamp{one_day}) {
-        return std::nullopt;
-      }
-      date.day = std::min(date.day, days_in_month(date.year, date.month));
-    }
-    const Millis month = add_months(0, (std::int64_t{date.year} - 1970) * 12 + date.month - 1);
-    const std::int64_t days = month / one_day + year_day.value_or(date.day) - 1;
-    if (!simple && weekday && *weekday != iso_weekday(days)) return std::nullopt;
-    wall.millis += days * one_day;
-    return PatternTime{wall, offset};
+    if (!simple && (date.year < 1 || !settle())) return std::nullopt;
+    date.day = year_day.value_or(date.day);
+    const Timestamp time = wall();
+    if (!simple && weekday && *weekday != iso_weekday(floor_div(time.millis, one_day))) return std::nullopt;
+    return PatternTime{time, offset};
   }
 };
 
@@ -288,7 +276,7 @@ std::string format_time(const PatternTime& time, std::string_view pattern, DateD
 }
 
 std::optional<PatternTime> parse_time(std::string_view text, std::string_view pattern, DateDialect dialect) {
-  PatternReader reader{{text}, dialect == DateDialect::Simple};
+  PatternReader reader{{}, {text}, dialect == DateDialect::Simple};
   reader.read_section(*fields_of(pattern, dialect));
   const auto time = reader.result();
   if (time) check_gregorian(time->wall.millis, dialect);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
 
+#include "model/functions/cast.hpp"
 #include "model/text.hpp"
 
 namespace tidemark {
@@ -25,11 +26,12 @@ bool is_one_of(const Type& type) {
   return ((type.kind == kinds) || ...);
 }
 
-constexpr std::array<Family, 15> families{{
+constexpr std::array<Family, 16> families{{
     {"ANY", [](const Type&) { return true; }},
     {"KEYWORD", is_one_of<Type::Symbol>},
     {"BOOLEAN", is_one_of<Type::Boolean>, Type::Boolean},
     {"INTEGER", [](const Type& type) { return type.is_integer(); }, Type::Int},
+    {"EXACT", [](const Type& type) { return type.is_numeric() && !type.is_floating(); }, Type::Int},
     {"NUMERIC", [](const Type& type) { return type.is_numeric(); }, Type::Int},
     {"DOUBLE", [](const Type& type) { return type.is_numeric(); }, Type::Double, true},
     {"STRING", is_one_of<Type::Char, Type::VarChar>, Type::VarChar},
@@ -77,8 +79,7 @@ void check_parameters(const Function& function, Call& call) {
       const Family& family = *(*matched)[i];
       const bool bare_null = call.type(i).kind == Type::Null && family.typical != Type::Null;
       if (bare_null && !function.takes_bare_null) {
-        call.refuse(fmt::format("no NULL without a type; write CAST(NULL AS {})",
-                                family.name == "NUMERIC" ? "INT" : family.name));
+        call.refuse("no NULL without a type; write CAST(NULL AS type)");
       }
       if (!family.converts && !bare_null) continue;
       const bool sized = family.typical == Type::VarChar || family.typical == Type::VarBinary;
@@ -158,6 +159,9 @@ Run run_strict(Strict compute, const Settings& settings) { return Eager<true>{co
 
 std::optional<Type> widest_type(const Type& a, const Type& b) {
   auto common = common_type(a, b);
+  if (!common && is_datetime(a) && is_datetime(b)) {
+    throw NotModelled(fmt::format("a choice between {} and {} without a CAST", to_string(a), to_string(b)));
+  }
   if (common && (common->is_floating() || common->is_timestamp())) common->kind = std::max(a.kind, b.kind);
   return common;
 }
@@ -173,6 +177,7 @@ Expr call(std::string_view name, std::vector<Expr> arguments, const Settings& se
     check_parameters(function, bound);
     const auto* typing = std::get_if<Typing>(&function.result);
     expr.type = typing != nullptr ? (*typing)(bound) : std::get<Type>(function.result);
+    if (bound.replacement) return std::move(*bound.replacement);
     expr.run = run_of(function, bound);
   } catch (Error& error) {
     if (error.where.line == 0) error.where = where;

@@ -7,6 +7,7 @@
 // Evaluation keeps no state but per-thread caches, so threads may share an expression.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <variant>
 
@@ -20,10 +21,16 @@ struct Call {
   std::vector<Expr> arguments;
   const Settings& settings;
   Position where;
+  std::optional<Expr> replacement;  ///< A typing may say that the call is short for this expression.
 
   std::size_t size() const { return arguments.size(); }
   const Type& type(std::size_t i) const { return arguments[i].type; }
   void coerce(std::size_t i, const Type& type);
+  /// Another call, at the same place.
+  Expr apply(std::string_view function, std::vector<Expr> operands) const {
+    return call(function, std::move(operands), settings, where);
+  }
+  Type replace_with(Expr expr) { return replacement.emplace(std::move(expr)).type; }
   /// Coerces every `stride`th argument from `first` to their common type, and returns it.
   Type unify(std::size_t first = 0, std::size_t stride = 1, decltype(&common_type) merge = common_type);
   /// Throws InvalidSql that names the given types, and then what the function `takes`.
@@ -78,7 +85,8 @@ struct Function {
   /// one, `...` any number, and `|` another form.
   std::string_view parameters;
   std::variant<Type, Typing> result;
-  std::variant<Strict, SeesNulls, Lazy, Prepared> implementation;
+  std::variant<Strict, SeesNulls, Lazy, Prepared>
+      implementation;  ///< None if the typing always replaces the call.
   /// Whether NULL needs no CAST for a parameter other than ANY, as in Flink's newer functions.
   bool takes_bare_null = false;
 };

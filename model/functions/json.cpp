@@ -38,7 +38,9 @@ PathResult follow_path(Args a) {
   const auto& document = document_of(a.text(0));
   if (!document && path->is_lax()) return {JsonNode(), true};
   if (!document || document->kind == JsonNode::Null) return {};
-  return {path->find(*document), path->is_lax()};
+  auto found = path->find(*document);
+  if (found && found->kind == JsonNode::Null && !path->is_lax()) return {};
+  return {std::move(found), path->is_lax()};
 }
 
 QueryFailure path_failure(Args a) {
@@ -53,7 +55,7 @@ Value json_exists(Args a) {
 }
 
 Type json_value_type(Call& call) {
-  const Type type = call.type(2).is_text() ? Type::string() : call.type(2);
+  const Type type = call.type(2);
   if (!type.is_text() && type.kind != Type::Boolean && type.kind != Type::Int && type.kind != Type::Double) {
     throw InvalidSql(
         fmt::format("JSON_VALUE cannot return {}, only STRING, BOOLEAN, INTEGER or DOUBLE; CAST its result",
@@ -126,7 +128,7 @@ Value is_json(Args a) {
 std::string iso_time_text(const Value& value, Type type) {
   type.precision = 9;
   std::string text = to_text(value, type);
-  if (type.kind == Type::Date) return text;
+
   std::ranges::replace(text, ' ', 'T');
   text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
@@ -138,10 +140,11 @@ JsonNode json_of(const Value& value, const Type& type) {
   if (type.is_text()) return {JsonNode::String, std::string(value.text())};
   if (type.is_binary()) return {JsonNode::String, absl::Base64Escape(std::string(value.text()))};
   if (type.kind == Type::Boolean) return {JsonNode::Boolean, value.is_true() ? "true" : "false"};
-  if (is_datetime(type)) return {JsonNode::String, iso_time_text(value, type)};
-  if (type.is_floating() && !std::isfinite(value.real())) throw QueryFailure("JSON has no NaN or infinity");
-  if (type.is_numeric()) return {JsonNode::Number, big_decimal_text(to_text(value, type))};
-  if (!type.is_nested()) throw NotModelled(fmt::format("{} in JSON", to_string(type)));
+  if (type.is_timestamp()) return {JsonNode::String, iso_time_text(value, type)};
+  if (type.is_floating() && !std::isfinite(value.real())) return {JsonNode::String, to_text(value, type)};
+  if (type.is_numeric())
+    return {JsonNode::Number,
+            big_decimal_text(to_text(value, type.is_floating() ? Type{Type::Double} : type))};
   JsonNode json{type.kind == Type::Array ? JsonNode::Array : JsonNode::Object};
   for (const Value& item : value.list()) {
     if (type.kind == Type::Array || type.kind == Type::Row) {
@@ -151,7 +154,7 @@ JsonNode json_of(const Value& value, const Type& type) {
       json.items
           .emplace_back(
               json_of(item.list()[1], type.kind == Type::Map ? type.fields[1].type : Type{Type::Int}))
-          .key = to_text(item.list()[0], type.fields[0].type);
+          .key = to_text(item.list()[0], Type::string());
     }
   }
   return json;
@@ -165,12 +168,25 @@ JsonNode json_argument(Args a, std::size_t i) {
                                   : json_of(a[i], a.type(i));
 }
 
+bool has_json_form(const Type& type) {
+  if (type.kind == Type::Date || type.kind == Type::Time || type.is_interval()) return false;
+  if ((type.kind == Type::Map || type.kind == Type::Multiset) && !type.fields[0].type.is_text()) return false;
+  return std::ranges::all_of(type.fields, has_json_form, &Field::type);
+}
+
+Type built_json_type(Call& call) {
+  if (!std::ranges::all_of(call.arguments, has_json_form, &Expr::type)) {
+    call.refuse("no dates, times or intervals, and only maps whose keys are strings; CAST those to STRING");
+  }
+  return Type::string();
+}
+
 Type json_object_type(Call& call) {
   for (std::size_t i = 1; i < call.size(); i += 2) {
     if (!call.type(i).is_text() || i + 1 == call.size())
       call.refuse("keys that are strings, each with a value");
   }
-  return Type::string();
+  return built_json_type(call);
 }
 
 Value json_object(Args a) {
@@ -224,7 +240,7 @@ Functions json_functions() {
        "Whether s is JSON of that kind; FALSE for NULL.", "STRING KEYWORD", Type{Type::Boolean},
        SeesNulls{is_json}},
       {"JSON_EXISTS", "JSON_EXISTS(s, path [TRUE | FALSE | UNKNOWN | ERROR ON ERROR])",
-       "Whether the path leads to a value other than null. Paths take `lax` or `strict`, `.name`, "
+       "Whether the path leads to a value other than null. Paths take `lax` or `strict`, `.name`, `..name`, "
        "`['name']`, `[n]`, `[from:to]` and `*`.",
        "STRING STRING KEYWORD", Type{Type::Boolean}, json_exists},
       {"JSON_VALUE", "JSON_VALUE(s, path [RETURNING type] [NULL | ERROR | DEFAULT a ON EMPTY | ERROR])",
@@ -239,10 +255,11 @@ Functions json_functions() {
        "An object, with its keys sorted. By default NULL values are kept.", "KEYWORD ANY...",
        json_object_type, SeesNulls{json_object}},
       {"JSON_ARRAY", "JSON_ARRAY(a, ... [NULL | ABSENT ON NULL])",
-       "An array. By default NULL values are left out.", "KEYWORD ANY...", string, SeesNulls{json_array}},
+       "An array. By default NULL values are left out.", "KEYWORD ANY...", built_json_type,
+       SeesNulls{json_array}},
       {"JSON", "JSON(s)", "Within JSON_OBJECT or JSON_ARRAY, puts s in as JSON rather than as a string.",
        "STRING", string, json_verbatim},
-      {"JSON_STRING", "JSON_STRING(a)", "The value as JSON.", "ANY", string,
+      {"JSON_STRING", "JSON_STRING(a)", "The value as JSON.", "ANY", built_json_type,
        [](Args a) { return Value::text(json_text(json_argument(a, 0))); }},
       {"JSON_QUOTE", "JSON_QUOTE(s)", "The string as a JSON string, in ASCII.", "STRING", string, json_quote,
        or_bare_null},

@@ -132,6 +132,8 @@ std::string big_decimal_text(std::string_view number) {
 }
 
 JsonPath::JsonPath(std::string_view path) {
+  constexpr std::size_t longest_path = 2000;
+  if (path.size() > longest_path) throw NotModelled("a JSON path of more than 2000 bytes");
   Scanner in{trim_blanks(path)};
   const std::string mode = lower_ascii(in.rest.substr(0, in.rest.find(' ')));
   lax_ = mode == "lax";
@@ -168,11 +170,13 @@ JsonPath::JsonPath(std::string_view path) {
         in.require(first || inside == "*");
       }
     } else {
+      const Step::Kind kind = in.take('.') ? Step::Descendant : Step::Member;
       const std::string_view name = take_until(".[");
+      if (kind == Step::Descendant && name == "*") throw not_modelled();
       if ((name.empty() && !in.rest.empty()) || name.find_first_of("(@") != std::string_view::npos)
         throw not_modelled();
       in.require(dotted && !name.empty() && name.find(' ') == std::string_view::npos);
-      steps_.push_back({name == "*" ? Step::Wildcard : Step::Member, std::string(name)});
+      steps_.push_back({name == "*" ? Step::Wildcard : kind, std::string(name)});
     }
   }
   broken_ = in.failed;
@@ -187,11 +191,13 @@ bool JsonPath::collect(const JsonNode& node, std::size_t step, bool definite,
     return true;
   }
   const Step& next = steps_[step];
-  if (next.kind == Step::Member) {
+  if (next.kind == Step::Member || next.kind == Step::Descendant) {
     const auto member = std::ranges::find(node.items.rbegin(), node.items.rend(), next.name, &JsonNode::key);
-    return node.kind == JsonNode::Object && member != node.items.rend()
-               ? collect(*member, step + 1, definite, found)
-               : !definite;
+    const bool present = node.kind == JsonNode::Object && member != node.items.rend();
+    if (next.kind == Step::Member) return present ? collect(*member, step + 1, definite, found) : !definite;
+    if (present) collect(*member, step + 1, false, found);
+    for (const JsonNode& item : node.items) collect(item, step, false, found);
+    return true;
   }
   if (next.kind != Step::Wildcard && node.kind != JsonNode::Array) return !definite;
   const std::int64_t size = std::ssize(node.items);

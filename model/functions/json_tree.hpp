@@ -31,7 +31,7 @@ std::string big_decimal_text(std::string_view number);
 /// A path such as `lax $.a[0]['b c'][*]`, in the dialect of the JsonPath library that Flink uses.
 class JsonPath {
  public:
-  /// Throws NotModelled for filters, functions and deep scans.
+  /// Throws NotModelled for filters and functions.
   explicit JsonPath(std::string_view path);
 
   bool is_lax() const { return lax_; }
@@ -40,7 +40,7 @@ class JsonPath {
 
  private:
   struct Step {
-    enum Kind { Member, Element, Slice, Wildcard };
+    enum Kind { Member, Element, Slice, Wildcard, Descendant };
 
     Kind kind = Member;
     std::string name;

@@ -56,10 +56,9 @@ Value first_not_null(const Expr& call, const Row& row, const Context& context) {
   return {};
 }
 
-/// The second argument becomes the whole comparison, which may coerce the first in its own way.
-Type type_of_nullif(Call& bound) {
-  bound.arguments[1] = call("=", bound.arguments, bound.settings, bound.where);
-  return bound.type(0);
+Type nullif_as_case(Call& call) {
+  return call.replace_with(
+      call.apply("CASE", {call.apply("=", call.arguments), literal({}, call.type(0)), call.arguments[0]}));
 }
 
 }  // namespace
@@ -89,8 +88,7 @@ Functions logic_functions() {
       {"COALESCE", "COALESCE(a, ...)", "The first value that is not NULL.", "ANY ANY...", type_of_all,
        first_not_null},
       {"IFNULL", "IFNULL(a, b)", "a, or b if a is NULL.", "ANY ANY", type_of_all, first_not_null},
-      {"NULLIF", "NULLIF(a, b)", "NULL if a equals b, and otherwise a.", "ANY ANY", type_of_nullif,
-       SeesNulls{[](Args a) { return a[1].is_true() ? Value() : a[0]; }}},
+      {"NULLIF", "NULLIF(a, b)", "NULL if a equals b, and otherwise a.", "ANY ANY", nullif_as_case},
   };
 }
 

@@ -36,7 +36,7 @@ std::optional<std::string_view> take_escaped(std::string_view& pattern, std::str
 
 /// After a mismatch the last % takes one more character. No earlier one ever needs to.
 Value matches_like(Args a) {
-  const std::string_view escape = escape_character(a, "");
+  const std::string_view escape = escape_character(a, "\\");
   std::string_view text = a.text(0);
   std::string_view pattern = a.text(1);
   std::optional<std::string_view> after_wildcard;
@@ -74,7 +74,7 @@ std::string similar_as_regex(std::string_view pattern, std::string_view escape) 
     const char c = pattern[0];
     pattern.remove_prefix(1);
     in_class = c == '[' || (in_class && c != ']');
-    if (c == '\\' || c == '$' || c == '.') regex += '\\';
+    if (c == '\\' || c == '$') regex += '\\';
     regex += in_class || (c != '%' && c != '_') ? std::string(1, c) : c == '%' ? ".*" : ".";
   }
   absl::StrReplaceAll({{"[:ALPHA:]", "a-zA-Z"},
@@ -202,8 +202,9 @@ Functions pattern_functions() {
   const Type boolean{Type::Boolean};
   return {
       {"LIKE", "s LIKE pattern [ESCAPE c]",
-       "Whether all of s matches, with % for any characters and _ for one.", "STRING STRING STRING?", boolean,
-       matches_like},
+       "Whether all of s matches, with % for any characters and _ for one. The escape is by default a "
+       "backslash.",
+       "STRING STRING STRING?", boolean, matches_like},
       {"SIMILAR TO", "s SIMILAR TO pattern [ESCAPE c]",
        "As LIKE, with the alternatives, repeats and classes of SQL's regular expressions.",
        "STRING STRING STRING?", boolean, matches_similar},

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "model/errors.hpp"
 #include "model/functions/unicode.hpp"
@@ -41,9 +42,19 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 21> java_esc
     {R"(\pP)", R"(\p{P})"},
 }};
 
+/// Without the flag u, Java ignores the case only of ASCII letters, which ICU cannot be told to do.
+void check_flags(std::string_view group, std::string_view pattern) {
+  const std::string_view flags = group.substr(0, group.find_first_not_of("idmsuxU"));
+  const auto has = [&](char flag) { return flags.find(flag) != std::string_view::npos; };
+  if (has('U') || (has('i') && !has('u') && character_count(pattern) < std::ssize(pattern))) {
+    throw NotModelled(fmt::format("the flags in the regular expression {}", quoted_excerpt(pattern)));
+  }
+}
+
 std::string icu_syntax(std::string_view pattern) {
   std::string translated;
   int depth = 0;  // Of character classes.
+  bool in_braces = false;
   for (Scanner in{pattern}; !in.rest.empty();) {
     const auto* escape =
         std::ranges::find_if(java_escapes, [&](const auto& entry) { return in.take(entry.first); });
@@ -54,7 +65,9 @@ std::string icu_syntax(std::string_view pattern) {
     const char c = in.rest[0];
     std::size_t length = c == '\\' ? 2 : 1;
     if (in.rest.starts_with("\\Q")) length = std::min(in.rest.find("\\E"), in.rest.size());
-    if (depth == 0 && in.rest.starts_with("(?U")) throw NotModelled("the flag U in a regular expression");
+    if (depth == 0 && in.rest.starts_with("(?")) check_flags(in.rest.substr(2), pattern);
+    if (c == '{') in_braces = true;
+    if (c == '}' && !std::exchange(in_braces, false)) translated += '\\';
     if (c == '[') ++depth;
     if (c == ']' && depth > 0 && !translated.ends_with('[') && !translated.ends_with("[^")) --depth;
     if (c == ':' && depth > 0) translated += '\\';  // Or ICU would read [:alpha:] as a named class.

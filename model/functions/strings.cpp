@@ -129,10 +129,10 @@ Value pad_string(Args a) {
   return Value::text(left ? padding + text : text + padding);
 }
 
-/// An empty separator splits off each character.
+/// An empty separator splits off each character, and an empty string has no parts.
 Row split_string(std::string_view text, std::string_view separator) {
   Row parts;
-  if (separator.empty()) {
+  if (separator.empty() || text.empty()) {
     for (const std::string_view character : characters_of(text)) parts.push_back(Value::text(character));
     return parts;
   }
@@ -167,7 +167,7 @@ Value split_index(Args a) {
     separator = " ";
     std::ranges::replace_if(text, absl::ascii_isspace, ' ');
   }
-  const Row parts = text.empty() ? Row() : split_string(text, separator);
+  const Row parts = split_string(text, separator);
   return a.integer(2) >= 0 && a.integer(2) < std::ssize(parts) ? parts[a.integer(2)] : Value();
 }
 

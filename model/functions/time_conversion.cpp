@@ -37,21 +37,24 @@ Value format_date(Args a) {
   return time ? format_instant(*time, a.text(1), {}) : Value();
 }
 
-/// Text that does not fit the pattern has a second chance, as a JDBC date or timestamp.
-std::optional<PatternTime> parse_with_fallback(std::string_view text, std::string_view pattern) {
-  if (auto time = parse_time(text, pattern, DateDialect::Formatter)) return time;
-  text = trim_blanks(text);
-  const auto time = convert_text(text, {Type::Timestamp, 9}, {});
-  if (!time) return std::nullopt;
-  // There a day that the month lacks runs over into the next.
-  const Millis day = *parse_instant(text, "yyyy-MM-dd", {});
-  return PatternTime{{day + floor_mod(time->millis(), one_day), time->timestamp().nanos}};
+/// Text that does not fit the pattern has a second chance, as a JDBC timestamp, whose fields run over.
+std::optional<Timestamp> parse_with_fallback(std::string_view text, std::string_view pattern) {
+  try {
+    if (const auto time = parse_time(text, pattern, DateDialect::Formatter))
+      return cut_fraction(time->wall, 3);
+  } catch (const QueryFailure&) {
+    return std::nullopt;
+  }
+  Scanner in{trim_blanks(text)};
+  const WrittenTime time = scan_written_time(in);
+  if (!in.finished() || text.ends_with('.')) return std::nullopt;
+  return cut_fraction(time.wall(), 3);
 }
 
 Value text_to_wall(Args a) {
   if (a.size() == 1) return convert_text(a.text(0), a.result(), a.zone).value_or(Value());
   const auto time = parse_with_fallback(a.text(0), a.text(1));
-  return time ? Value::timestamp(cut_fraction(time->wall, 3)) : Value();
+  return time ? Value::timestamp(*time) : Value();
 }
 
 Value text_to_day(Args a) {
@@ -81,19 +84,15 @@ Value convert_zone(Args a) {
 }
 
 Value text_to_instant(Args a) {
-  std::optional<TimeZone> zone = a.zone;
-  if (a.size() == 3) {
-    const std::string_view name =
-        a.text(2).substr(a.text(2).starts_with("UTC+") || a.text(2).starts_with("UTC-") ? 3 : 0);
-    zone = compiled<NamedZone>(name == "Z"          ? "UTC"
-                               : parse_offset(name) ? "GMT" + std::string(name)
-                                                    : name)
-               ->zone;
-  }
-  if (!zone) throw QueryFailure(fmt::format("{} is not a time zone", quoted_excerpt(a.text(2))));
-  if (a.size() == 1) return convert_text(a.text(0), a.result(), *zone).value_or(Value());
-  const auto time = parse_with_fallback(a.text(0), a.text(1));
-  return time ? from_wall(cut_fraction(time->wall, 3), a.result(), *zone) : Value();
+  if (a.size() == 1) return convert(a[0], a.type(0), a.result(), {});
+  std::string_view name = a.text_or(2, "Z");
+  if (name.starts_with("UTC+") || name.starts_with("UTC-")) name.remove_prefix(3);
+  const auto zone = compiled<NamedZone>(name == "Z"          ? "UTC"
+                                        : parse_offset(name) ? fmt::format("GMT{}", name)
+                                                             : std::string(name))
+                        ->zone;
+  const auto wall = parse_with_fallback(a.text(0), a.text(1));
+  return wall && zone ? from_wall(*wall, a.result(), *zone) : Value();
 }
 
 Value number_to_instant(Args a) {
@@ -119,9 +118,8 @@ Value unix_seconds(Args a) {
 }
 
 Value format_unix_time(Args a) {
-  const std::int64_t seconds = convert(a[0], a.type(0), {Type::BigInt}, a.zone).integer();
-  return format_instant(wrap_integer(Int128{seconds} * one_second, Type::BigInt), a.text_or(1, usual_pattern),
-                        a.zone);
+  return format_instant(wrap_integer(Int128{a.integer(0)} * one_second, Type::BigInt),
+                        a.text_or(1, usual_pattern), a.zone);
 }
 
 }  // namespace
@@ -146,7 +144,7 @@ Functions time_conversion_functions() {
        "does not fit.",
        "STRING? STRING?", Type{Type::BigInt}, unix_seconds},
       {"FROM_UNIXTIME", "FROM_UNIXTIME(seconds [, pattern])",
-       "The time so long after 1970, written in the session's time zone.", "NUMERIC STRING?", string,
+       "The time so long after 1970, written in the session's time zone.", "INTEGER STRING?", string,
        format_unix_time},
       {"CONVERT_TZ", "CONVERT_TZ(s, from_zone, to_zone)",
        "The time in the string, as the other zone's clock shows it.", "STRING STRING STRING", string,

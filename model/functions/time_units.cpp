@@ -80,30 +80,28 @@ Type extracted_type(Call& call) {
 
 Value extract_field(Args a) {
   const TimeUnit& unit = unit_named(a.text(0));
-  if (a.type(1).kind == Type::TimestampLtz && unit.name == "EPOCH")
-    return Value::integer(unit.extract(a[1].timestamp()));
+
   if (!a.type(1).is_interval()) return Value::integer(unit.extract(to_wall(a[1], a.type(1), a.zone)));
   const std::int64_t count = a.integer(1) / (unit.months + unit.millis);
   if (unit.name == "QUARTER") return Value::integer((a.integer(1) % 12 - 1) / 3 + 1);
   return Value::integer(unit.per_larger > 0 ? count % unit.per_larger : count);
 }
 
-/// YEAR(t) and its like become the arguments of EXTRACT.
-Type field_shorthand(Call& call) {
+Type shorthand_as_extract(Call& call) {
   const std::string_view name = call.name;
   const std::string_view unit = name == "DAYOFYEAR"    ? "DOY"
                                 : name == "DAYOFWEEK"  ? "DOW"
                                 : name == "DAYOFMONTH" ? "DAY"
                                                        : name;
-  call.arguments.insert(call.arguments.begin(), literal(Value::text(unit), {Type::Symbol}));
-  return extracted_type(call);
+  return call.replace_with(
+      call.apply("EXTRACT", {literal(Value::text(unit), {Type::Symbol}), call.arguments[0]}));
 }
 
 Type added_type(Call& call) {
   const TimeUnit& unit = measurable_unit(call, 0);
   Type type = call.type(2);
   if (type.kind == Type::Date && is_within_day(unit)) type = {Type::Timestamp, 6};
-  if (unit.millis == 1) type.precision = std::max(type.precision, 3);
+  if (unit.millis == 1 && type.is_timestamp()) type.precision = std::max(type.precision, 3);
   call.coerce(2, type);
   return type;
 }
@@ -140,20 +138,18 @@ Value count_units(Args a) {
       unit.months > 0 ? whole_months(from, to) / unit.months : (to - from) / unit.millis, Type::Int));
 }
 
-/// Rewrites the call as one comparison, which reads each end that is an interval as a length.
-Type overlap_type(Call& bound) {
-  const auto apply = [&](std::string_view name, std::vector<Expr> arguments) {
-    return call(name, std::move(arguments), bound.settings, bound.where);
-  };
-  std::vector<Expr>& ends = bound.arguments;
+/// Each period is put in order first. An end that is an interval is a length.
+Type overlap_as_comparisons(Call& call) {
+  std::vector<Expr>& ends = call.arguments;
   for (const std::size_t end : {1, 3}) {
-    if (ends[end].type.is_interval()) ends[end] = apply("+", {ends[end - 1], ends[end]});
+    if (ends[end].type.is_interval()) ends[end] = call.apply("+", {ends[end - 1], ends[end]});
   }
-  const auto reaches = [&](std::size_t a, std::size_t b) {
-    return apply(">=", {apply("GREATEST", {ends[a], ends[a + 1]}), apply("LEAST", {ends[b], ends[b + 1]})});
+  const auto bound = [&](std::size_t start, std::size_t later) {
+    const Expr in_order = call.apply("<=", {ends[start], ends[start + 1]});
+    return call.apply("CASE", {in_order, ends[start + later], ends[start + 1 - later]});
   };
-  ends = {apply("AND", {reaches(0, 2), reaches(2, 0)})};
-  return {Type::Boolean};
+  return call.replace_with(call.apply(
+      "AND", {call.apply(">=", {bound(0, 1), bound(2, 0)}), call.apply(">=", {bound(2, 1), bound(0, 0)})}));
 }
 
 }  // namespace
@@ -198,12 +194,13 @@ Value round_time(Args a, bool up) {
 
 Functions calendar_functions() {
   const auto shorthand = [](std::string_view name, std::string_view syntax, std::string_view description) {
-    return Function{name, syntax, description, "DATETIME | INTERVAL", field_shorthand, extract_field};
+    return Function{name, syntax, description, "DATETIME | INTERVAL", shorthand_as_extract};
   };
   return {
       {"EXTRACT", "EXTRACT(unit FROM time)",
        "A field of a time or an interval: MILLENNIUM, CENTURY, DECADE, YEAR, ISOYEAR, QUARTER, MONTH, WEEK, "
-       "DAY, DOY, DOW, ISODOW, HOUR, MINUTE, SECOND, MILLISECOND, MICROSECOND, NANOSECOND or EPOCH.",
+       "DAY, DOY, DOW, ISODOW, HOUR, MINUTE, SECOND, MILLISECOND, MICROSECOND, NANOSECOND or EPOCH. A "
+       "TIMESTAMP_LTZ is read on the session's clock, even for EPOCH.",
        "KEYWORD DATETIME | KEYWORD INTERVAL", extracted_type, extract_field},
       shorthand("YEAR", "YEAR(time)", "The year."),
       shorthand("QUARTER", "QUARTER(time)", "The quarter, from 1 to 4."),
@@ -222,7 +219,7 @@ Functions calendar_functions() {
        "KEYWORD DATETIME DATETIME", difference_type, count_units},
       {"OVERLAPS", "(start, end) OVERLAPS (start, end)",
        "Whether the periods share a point, ends included. An end may be an interval.",
-       "DATETIME ANY DATETIME ANY", overlap_type, [](Args a) { return a[0]; }},
+       "DATETIME ANY DATETIME ANY", overlap_as_comparisons},
   };
 }
 
