@@ -22,7 +22,7 @@ ast::Expr time_unit(Parser& parser) {
   std::string unit = parser.take().keyword;
   if (unit.starts_with("SQL_TSI_")) unit.erase(0, 8);
   if (unit.ends_with('S')) unit.pop_back();
-  return symbol(parser, unit);
+  return symbol(parser, unit == "DAYOFWEEK" ? "DOW" : unit == "DAYOFYEAR" ? "DOY" : unit);
 }
 
 /// The next argument, if `keyword` or a comma introduces one.
@@ -77,8 +77,7 @@ Arguments json_exists_arguments(Parser& parser) {
 
 Arguments json_value_arguments(Parser& parser) {
   Arguments arguments = document_and_path(parser);
-  arguments.push_back(
-      null_of(parser, parser.accept("RETURNING") ? parse_data_type(parser) : Type{Type::VarChar, 2000}));
+  arguments.push_back(null_of(parser, parser.accept("RETURNING") ? parse_data_type(parser) : Type::string()));
   arguments.insert(arguments.end(), {symbol(parser, "NULL"), null_of(parser, {}), symbol(parser, "NULL"),
                                      null_of(parser, {})});
   while (!parser.at(")")) {
@@ -93,8 +92,7 @@ Arguments json_value_arguments(Parser& parser) {
 
 Arguments json_query_arguments(Parser& parser) {
   Arguments arguments = document_and_path(parser);
-  arguments.push_back(
-      null_of(parser, parser.accept("RETURNING") ? parse_data_type(parser) : Type{Type::VarChar, 2000}));
+  arguments.push_back(null_of(parser, parser.accept("RETURNING") ? parse_data_type(parser) : Type::string()));
   std::string wrapper = parser.accept_any({"WITHOUT", "WITH"});
   if (!wrapper.empty()) {
     if (wrapper == "WITH")

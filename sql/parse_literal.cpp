@@ -88,9 +88,10 @@ std::size_t leading_precision(Parser& parser) {
 ast::Expr interval_literal(Parser& parser) {
   const Position where = parser.take().where;
   bool negative = parser.accept_any({"-", "+"}) == "-";
-  if (parser.peek().kind == Token::Number)
+  const bool quoted = parser.peek().kind != Token::Number;
+  if (!quoted && parser.peek().text.find_first_of(".eE") != std::string::npos)
     parser.fail(fmt::format("the amount in quotes, as in INTERVAL '{}' SECOND", parser.peek().text));
-  const std::string text = parser.string();
+  const std::string text = quoted ? parser.string() : parser.take().text;
   const IntervalUnit* first = interval_unit(parser);
   const std::size_t precision = leading_precision(parser);
   const IntervalUnit* last = first;
@@ -116,7 +117,7 @@ ast::Expr interval_literal(Parser& parser) {
   else
     skip('+');
   const std::int64_t leading = field();
-  if (const std::size_t needed = std::to_string(leading).size(); needed > precision)
+  if (const std::size_t needed = std::to_string(leading).size(); quoted && needed > precision)
     throw InvalidSql(
         fmt::format("{} has more than {} digits; write {}({})", leading, precision, first->name, needed),
         where);
@@ -148,6 +149,8 @@ std::optional<ast::Expr> parse_literal(Parser& parser) {
     return literal_syntax(Value::text(parser.take().text),
                           {Type::Binary, static_cast<int>(token.text.size())}, where);
   if (parser.at("INTERVAL")) return interval_literal(parser);
+  if (parser.at("U &")) throw NotModelled("a U&'...' string is not modelled", where);
+  if (parser.at("{")) throw NotModelled("a JDBC escape in braces is not modelled", where);
   if (parser.accept("NULL")) return literal_syntax({}, {Type::Null}, where);
   if (parser.accept("UNKNOWN")) return literal_syntax({}, {Type::Boolean}, where);
   if (parser.at("TRUE") || parser.at("FALSE"))

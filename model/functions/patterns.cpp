@@ -36,7 +36,10 @@ std::optional<std::string_view> take_escaped(std::string_view& pattern, std::str
 
 /// After a mismatch the last % takes one more character. No earlier one ever needs to.
 Value matches_like(Args a) {
-  const std::string_view escape = escape_character(a, "\\");
+  // Flink has a quicker way for a literal pattern with no _, and that knows no default escape.
+  const bool plain =
+      a.call.arguments[1].kind == Expr::Literal && a.text(1).find('_') == std::string_view::npos;
+  const std::string_view escape = escape_character(a, plain ? "" : "\\");
   std::string_view text = a.text(0);
   std::string_view pattern = a.text(1);
   std::optional<std::string_view> after_wildcard;
