@@ -90,7 +90,7 @@ bool takes_any_change(const Table& sink) {
 }  // namespace
 
 Node bind_insert(const ast::Insert& insert, const Environment& environment) {
-  const Options& options = environment.binder.options;
+  const SetOptions& options = environment.binder.options;
   const Sink sink = sink_of(insert, environment);
   Node query = bind_query(*insert.query, environment, true);
   const std::map<std::string, Expr> written = written_values(insert, sink, query, environment);

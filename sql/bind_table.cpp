@@ -10,7 +10,7 @@
 namespace tidemark {
 namespace {
 
-Table::Mode mode_of(const Table& table, const Options& options) {
+Table::Mode mode_of(const Table& table, const SetOptions& options) {
   const auto option = [&](const std::string& key) {
     return table.options.contains(key) ? table.options.at(key) : "";
   };
@@ -130,7 +130,7 @@ Node scan_of(std::size_t place, const ast::From::Table& use, const Environment& 
 
 }  // namespace
 
-Binder::Binder(const Catalog& declared, const Options& set, const Profile& profile)
+Binder::Binder(const Catalog& declared, const SetOptions& set, const Profile& profile)
     : catalog(declared), options(set), settings{set.zone(), profile}, ttl(set.ttl()) {}
 
 std::size_t Binder::table_at(std::size_t place) {

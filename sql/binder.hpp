@@ -15,13 +15,13 @@ constexpr std::size_t max_selects = 2000;
 
 /// What the parts of one query share.
 struct Binder {
-  Binder(const Catalog& declared, const Options& set, const Profile& profile);
+  Binder(const Catalog& declared, const SetOptions& set, const Profile& profile);
 
   /// The place in `tables` of the table that is declared at `place`.
   std::size_t table_at(std::size_t place);
 
   const Catalog& catalog;
-  const Options& options;
+  const SetOptions& options;
   Settings settings;
   Millis ttl;
   std::vector<Table> tables;

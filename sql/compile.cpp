@@ -95,7 +95,7 @@ class Script {
   }
 
   Catalog catalog_;
-  Options options_;
+  SetOptions options_;
   Profile profile_;
 };
 

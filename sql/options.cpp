@@ -8,7 +8,7 @@
 
 namespace tidemark {
 
-void Options::apply(const ast::Set& statement) {
+void SetOptions::apply(const ast::Set& statement) {
   if (statement.value)
     set_[statement.key.text] = {*statement.value, statement.key.where};
   else if (statement.key.text.empty())
@@ -17,24 +17,24 @@ void Options::apply(const ast::Set& statement) {
     set_.erase(statement.key.text);
 }
 
-std::optional<ast::Name> Options::find(const std::string& key) const {
+std::optional<ast::Name> SetOptions::find(const std::string& key) const {
   if (const auto found = overrides_.find(key); found != overrides_.end()) return ast::Name{found->second};
   if (const auto found = set_.find(key); found != set_.end()) return found->second;
   return std::nullopt;
 }
 
-std::map<std::string, std::string> Options::all() const {
+std::map<std::string, std::string> SetOptions::all() const {
   std::map<std::string, std::string> values = overrides_;
   for (const auto& [key, value] : set_) values.emplace(key, value.text);
   return values;
 }
 
-bool Options::is(const std::string& key, std::string_view value) const {
+bool SetOptions::is(const std::string& key, std::string_view value) const {
   const std::optional<ast::Name> found = find(key);
   return found && lower_ascii(found->text) == value;
 }
 
-TimeZone Options::zone() const {
+TimeZone SetOptions::zone() const {
   const std::optional<ast::Name> name = find("table.local-time-zone");
   if (!name || name->text == "default") return {};
   if (std::optional<TimeZone> zone = TimeZone::named(name->text)) return *zone;
@@ -43,12 +43,12 @@ TimeZone Options::zone() const {
       name->where);
 }
 
-Millis Options::ttl() const {
+Millis SetOptions::ttl() const {
   const std::optional<ast::Name> text = find("table.exec.state.ttl");
   return text ? duration_option(*text) : 0;
 }
 
-void Options::refuse_unmodelled(const Node& root) const {
+void SetOptions::refuse_unmodelled(const Node& root) const {
   const auto only = [&](const std::string& key, std::string_view modelled) {
     if (const std::optional<ast::Name> value = find(key); value && !is(key, modelled))
       throw NotModelled(

@@ -5,9 +5,9 @@
 
 namespace tidemark {
 
-class Options {
+class SetOptions {
  public:
-  explicit Options(std::map<std::string, std::string> overrides) : overrides_(std::move(overrides)) {}
+  explicit SetOptions(std::map<std::string, std::string> overrides) : overrides_(std::move(overrides)) {}
 
   void apply(const ast::Set& statement);
 
