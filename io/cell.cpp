@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "io/files.hpp"
 #include "model/calendar.hpp"
@@ -32,7 +33,23 @@ struct SpeltDate {
   std::string_view rest;
 };
 
+/// 1 Jan 2026 or 01-JAN-2026.
+std::optional<SpeltDate> named_month_date(std::string_view text) {
+  constexpr std::string_view months = "jan feb mar apr may jun jul aug sep oct nov dec ";
+  Scanner in{text};
+  const int day = in.digits(1, 2);
+  in.require(in.take(' ') || in.take('-'));
+  const std::size_t month = months.find(lower_ascii(in.rest.substr(0, 3)) + ' ');
+  if (in.rest.size() < 3 || month % 4 != 0) return {};
+  in.rest.remove_prefix(3);
+  in.require(in.take(' ') || in.take('-'));
+  const int year = in.digits(4, 4);
+  if (in.failed) return {};
+  return SpeltDate{{year, static_cast<int>(month / 4 + 1), day}, true, in.rest};
+}
+
 std::optional<SpeltDate> spelt_date(std::string_view text) {
+  if (const auto named = named_month_date(text)) return named;
   const std::size_t first_mark = text.find_first_of("/.-");
   if (first_mark == std::string_view::npos) return {};
   const bool year_first = first_mark == 4;
@@ -83,9 +100,15 @@ std::optional<Value> CellReader::read_respelt(std::string_view text, const Type&
   if (!type.is_numeric() || (decimal_comma_ && text.find('.') != std::string_view::npos)) return {};
   std::string number(text);
   if (decimal_comma_) std::ranges::replace(number, ',', '.');
-  // Data frames write the integers of a column with gaps as 12.0. Only 12.000 may mean twelve thousand.
-  if (type.is_integer() && (number.ends_with(".0") || number.ends_with(".00")))
-    number.erase(number.rfind('.'));
+  if (!type.is_integer()) return parse_value(number, type);
+  // Data frames write integers as 12.0 and 1e+05. But 12.000 may mean twelve thousand, and a spreadsheet's
+  // 1.23457E+11 is an identifier that has lost digits.
+  constexpr double exact_limit = 1e9;
+  if (number.ends_with(".0") || number.ends_with(".00")) number.erase(number.rfind('.'));
+  const auto real =
+      number.find_first_of("eE") != std::string::npos ? parse_number<double>(number) : std::nullopt;
+  if (real && std::abs(*real) <= exact_limit && *real == std::floor(*real))
+    number = std::to_string(static_cast<int>(*real));
   return parse_value(number, type);
 }
 

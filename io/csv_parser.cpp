@@ -212,8 +212,8 @@ class CsvParser : public RowParser {
       const InputColumn& column = table_.columns[i];
       auto value =
           fields_[i] < record_.fields.size() ? read(record_.fields[fields_[i]], column.type) : Value();
-      step.row[i] =
-          value ? *std::move(value) : bad_cell(column.name, complaint(i), record_.column_of(fields_[i]));
+      if (!value) value = bad_cell(column.name, complaint(i), record_.column_of(fields_[i]));
+      step.row[i] = *std::move(value);
     }
     return true;
   }

@@ -32,14 +32,12 @@ class DataFile {
   ~DataFile();
 
   /// Null at the end. The caller may swap the row for a used one.
-  Entry* next() { return next_ != end_ ? next_++ : next_batch(); }
+  Entry* next();
   /// What was skipped or taken for NULL. Only after the end.
   std::vector<std::string> notes() const;
 
  private:
   struct Shared;
-
-  Entry* next_batch();
 
   std::shared_ptr<Shared> shared_;
   Entry* next_ = nullptr;

@@ -46,7 +46,7 @@ TEST_CASE("a file gives the same rows however it was saved", "[io]") {
            "\xEF\xBB\xBFid,shop,ts\r\n1,north,2026-02-01 09:00:00\r\n\r\n2,south,2026-02-01 13:05:00\r\n",
            "1,north,2026-02-01 09:00:00\r2,south,2026-02-01 13:05:00\r",
            "TS;Extra;Shop;ID\n2026-02-01T09:00:00Z;x;north;1\n2026-02-01T15:05:00+02:00;y;south;2\n",
-           "1\tnorth\t2026/02/01 9:00\n2.0\tsouth\t2026/02/01 1:05 PM\n",
+           "1e+00\tnorth\t1 Feb 2026 9:00\n2.0\tsouth\t2026/02/01 1:05 PM\n",
            "\"1\",\"north\",\"2026-02-01 09:00:00\",\n\"2\",\"south\",\"2026-02-01 13:05:00 UTC\",\n",
            "id, shop, ts\n1, north, 2026-02-01 09:00:00\n2, \"south\", 2026-02-01 13:05:00\n",
            "{\"id\":1,\"shop\":\"north\",\"ts\":\"2026-02-01 "
