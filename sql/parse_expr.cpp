@@ -71,6 +71,9 @@ ast::Expr primary(Parser& parser) {
       inner = items.size() == 1 ? std::move(items.front()) : call_syntax("ROW", std::move(items), where);
     }
     parser.expect(")");
+    if (inner.name == "-" && !parser.accept_any({"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}).empty())
+      throw NotModelled("the difference of two times as an interval is not modelled; use TIMESTAMPDIFF",
+                        where);
     return inner;
   }
   if (parser.at("CASE")) return case_syntax(parser);

@@ -85,9 +85,18 @@ std::size_t leading_precision(Parser& parser) {
   return parser.in_parentheses([](Parser& p) { return p.list([](Parser& q) { return q.count(); }); }).front();
 }
 
+/// INTERVAL n DAY is n * INTERVAL '1' DAY.
+ast::Expr computed_interval(Parser& parser, bool negative, Position where) {
+  ast::Expr amount = parse_expr(parser);
+  const IntervalUnit* unit = interval_unit(parser);
+  const Value one = Value::integer(negative ? -unit->length : unit->length);
+  return call_syntax("*", {std::move(amount), literal_syntax(one, {unit->kind}, where)}, where);
+}
+
 ast::Expr interval_literal(Parser& parser) {
   const Position where = parser.take().where;
   bool negative = parser.accept_any({"-", "+"}) == "-";
+  if (parser.at("(") || parser.at_name()) return computed_interval(parser, negative, where);
   const bool quoted = parser.peek().kind != Token::Number;
   if (!quoted && parser.peek().text.find_first_of(".eE") != std::string::npos)
     parser.fail(fmt::format("the amount in quotes, as in INTERVAL '{}' SECOND", parser.peek().text));

@@ -62,7 +62,27 @@ constexpr std::string_view reference_opening = R"(# Functions
 <!-- Generated from the tables in model/functions/. -->
 
 These are Flink's built-in scalar functions, with Flink's result types. A function gives NULL if any argument is NULL,
-unless its line says otherwise. Positions count characters from 1.
+unless its line says otherwise. Positions count characters from 1. Where Flink's own value is wrong, Tidemark gives the
+right one and the case is a [finding](findings.md).
+
+A query exits with status 4 if it builds a string of more than 64 MiB, needs a date more than 27,000 years from 1970, or
+runs a regular expression for more than about 50 million steps on one value. So does a rare letter in a date pattern, a
+filter in a JSON path, or a rare conversion in PRINTF.
+
+## Casts
+
+`CAST(a AS type)` stops the query if the value cannot be converted, and `TRY_CAST(a AS type)` gives NULL instead.
+
+| From | To |
+|---|---|
+| anything | a string, cut to its length and padded if it is CHAR |
+| a string | a boolean, a number, bytes, a date, a time or a timestamp |
+| a number or a boolean | a number or a boolean. Integers wrap around, and a DECIMAL that does not fit is NULL |
+| a timestamp | a date, a time or a timestamp, and back, on the clock of `table.local-time-zone` |
+| INT, BIGINT | an interval of months, an interval of milliseconds |
+| a row, an array or a map | the same, part by part |
+
+A FLOAT or DOUBLE is written with the fewest digits that read back, as on Java 19 and later. Older Java sometimes writes more.
 )";
 
 }  // namespace

@@ -79,7 +79,9 @@ Value sign_of(Args a) {
   if (a.result().is_floating())
     return a.real(0) > 0 ? Value::real(1) : a.real(0) < 0 ? Value::real(-1) : a[0];
   const Int128 digits = as_decimal(a[0]).unscaled;
-  return convert(Value::integer(digits > 0 ? 1 : digits < 0 ? -1 : 0), {Type::Int}, a.result(), a.zone);
+  Type type = a.result();
+  type.precision = max_decimal_digits;  // Even DECIMAL(3, 3) holds the sign.
+  return convert(Value::integer(digits > 0 ? 1 : digits < 0 ? -1 : 0), {Type::Int}, type, a.zone);
 }
 
 /// Unlike C, Java has no answer for 1 to the power of NaN or infinity.

@@ -42,6 +42,9 @@ Value matches_like(Args a) {
   const std::string_view escape = escape_character(a, plain ? "" : "\\");
   std::string_view text = a.text(0);
   std::string_view pattern = a.text(1);
+  for (std::string_view rest = pattern; !escape.empty() && !rest.empty();) {  // Fail whatever the text is.
+    if (!take_escaped(rest, escape, "%_")) rest.remove_prefix(1);
+  }
   std::optional<std::string_view> after_wildcard;
   std::string_view unmatched;
   while (!text.empty() || !pattern.empty()) {
@@ -206,7 +209,7 @@ Functions pattern_functions() {
   return {
       {"LIKE", "s LIKE pattern [ESCAPE c]",
        "Whether all of s matches, with % for any characters and _ for one. The escape is by default a "
-       "backslash.",
+       "backslash, except in a literal pattern with no _.",
        "STRING STRING STRING?", boolean, matches_like},
       {"SIMILAR TO", "s SIMILAR TO pattern [ESCAPE c]",
        "As LIKE, with the alternatives, repeats and classes of SQL's regular expressions.",

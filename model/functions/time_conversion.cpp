@@ -1,5 +1,6 @@
 // Between times, strings and Unix time.
 #include <fmt/format.h>
+#include <unicode/timezone.h>
 
 #include <algorithm>
 
@@ -8,7 +9,6 @@
 #include "model/functions/cast.hpp"
 #include "model/functions/date_pattern.hpp"
 #include "model/functions/function.hpp"
-#include "model/functions/unicode.hpp"
 #include "model/numbers.hpp"
 #include "model/scanner.hpp"
 
@@ -70,17 +70,25 @@ struct NamedZone {
   explicit NamedZone(std::string_view name) : zone(TimeZone::named(std::string(name))) {}
 };
 
-/// As in Java, a name that is not a zone's means UTC.
-TimeZone zone_or_utc(std::string_view name) {
-  const auto zone = compiled<NamedZone>(name)->zone;
-  const bool abbreviation = name.size() == 3 && name != "UTC" && name != "GMT" && name != "CET";
-  if (abbreviation) throw NotModelled(fmt::format("the time zone abbreviation {}", quoted_excerpt(name)));
-  return zone.value_or(TimeZone());
-}
+/// As in Java, PST and a few more stand for regions, and a name that is not a zone's means UTC.
+struct LenientZone {
+  TimeZone zone;
+
+  explicit LenientZone(std::string_view name) {
+    icu::UnicodeString region;
+    UErrorCode status = U_ZERO_ERROR;
+    std::string full_name(name);
+    if (name.size() == 3 && !TimeZone::named(full_name)) {
+      icu::TimeZone::getCanonicalID(icu::UnicodeString::fromUTF8(name), region, status)
+          .toUTF8String(full_name.erase());
+    }
+    zone = TimeZone::named(full_name).value_or(TimeZone());
+  }
+};
 
 Value convert_zone(Args a) {
-  const auto instant = parse_instant(a.text(0), usual_pattern, zone_or_utc(a.text(1)));
-  return instant ? format_instant(*instant, usual_pattern, zone_or_utc(a.text(2))) : Value();
+  const auto instant = parse_instant(a.text(0), usual_pattern, compiled<LenientZone>(a.text(1))->zone);
+  return instant ? format_instant(*instant, usual_pattern, compiled<LenientZone>(a.text(2))->zone) : Value();
 }
 
 Value text_to_instant(Args a) {
@@ -136,7 +144,7 @@ Functions time_conversion_functions() {
        "STRING STRING?", Type{Type::Timestamp, 3}, text_to_wall},
       {"TO_TIMESTAMP_LTZ", "TO_TIMESTAMP_LTZ(n [, precision]), TO_TIMESTAMP_LTZ(s [, pattern [, zone]])",
        "The instant n seconds (precision 0) or milliseconds (3, the default) after 1970, or the one in the "
-       "string.",
+       "string, by default in UTC.",
        "NUMERIC INTEGER? | STRING STRING? STRING?", Type{Type::TimestampLtz, 3},
        [](Args a) { return a.type(0).is_text() ? text_to_instant(a) : number_to_instant(a); }, or_bare_null},
       {"UNIX_TIMESTAMP", "UNIX_TIMESTAMP([s [, pattern]])",
