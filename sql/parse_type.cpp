@@ -73,7 +73,9 @@ Type row_type(Parser& parser) {
 }
 
 Type base_type(Parser& parser) {
-  const auto length = [&](int fallback) { return precision_or(parser, fallback, 1, Type::unbounded); };
+  const auto length = [&](int fallback) {
+    return precision_or(parser, fallback, parser.shortest_length, Type::unbounded);
+  };
   if (parser.accept("BOOLEAN")) return {Type::Boolean};
   if (parser.accept("TINYINT")) return {Type::TinyInt};
   if (parser.accept("SMALLINT")) return {Type::SmallInt};
@@ -127,6 +129,7 @@ Type parse_data_type(Parser& parser) {
 
 Type parse_type(std::string_view text) {
   Parser parser(text);
+  parser.shortest_length = 0;
   Type type = inner_type(parser);
   if (parser.peek().kind != Token::End) parser.fail("the end of the type");
   return type;

@@ -61,6 +61,8 @@ class Parser {
     return result;
   }
 
+  int shortest_length = 1;  ///< Of a string type. CHAR(0), the type of '', cannot be declared.
+
   /// Counts one level of nesting for as long as it lives.
   class Nested {
    public:
