@@ -20,6 +20,7 @@ find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
+include(cmake/embed.cmake)
 include(cmake/folder.cmake)
 tidemark_folder(model PUBLIC fmt::fmt Boost::headers
                       PRIVATE absl::strings absl::time date::date ICU::uc ICU::i18n nlohmann_json::nlohmann_json
@@ -30,6 +31,7 @@ tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json
                    PRIVATE absl::strings simdjson::simdjson ICU::uc ZLIB::ZLIB Threads::Threads)
 tidemark_folder(properties PUBLIC tidemark::sql tidemark::sim tidemark::io rapidcheck Threads::Threads)
 tidemark_folder(cli PUBLIC tidemark::properties PRIVATE CLI11::CLI11)
+tidemark_embed(tidemark_cli cli/pages)
 target_compile_definitions(tidemark_properties PUBLIC TIDEMARK_VERSION="${PROJECT_VERSION}")
 
 add_executable(tidemark cli/main.cpp)

@@ -25,6 +25,12 @@ class Observer {
   virtual void closed(const Node& /*node*/, Span /*window*/) {}
   /// Flink's result at this point depends on when it happens to clean its state.
   virtual void unspecified(const Node& /*node*/, std::string_view /*what*/) {}
+
+  /// Whether it wants to hear of `entering`, which slows the replay. Asked once, at the start.
+  virtual bool traces() const { return false; }
+  /// Input `side` gives `node` a change. All that the node makes of it is reported before the next.
+  virtual void entering(const Node& /*node*/, std::size_t /*side*/, Op /*op*/, const Row& /*row*/,
+                        const Context& /*now*/) {}
 };
 
 }  // namespace tidemark

@@ -5,6 +5,29 @@
 #include "sim/stages/stage.hpp"
 
 namespace tidemark {
+namespace {
+
+/// Stands before an input of a stage, and shows the observer what passes.
+class TapStage final : public Stage {
+ public:
+  TapStage(Stage& tapped, std::size_t side, Runtime& runtime) : Stage(bare_node(), runtime), tapped_(tapped) {
+    connect(tapped, side);
+  }
+
+ private:
+  static const Node& bare_node() {
+    static const Node node{UnionAll{}};
+    return node;
+  }
+  void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
+    runtime_.observer.entering(tapped_.node(), side, op, row, tapped_.now());
+    emit(op, row);
+  }
+
+  Stage& tapped_;
+};
+
+}  // namespace
 
 class Simulator::Job {
  public:
@@ -13,8 +36,10 @@ class Simulator::Job {
     for (const Node* node : nodes_of(plan.root)) {
       Stage& stage = *stages.emplace_back(
           std::visit([&](const auto& op) { return make_stage(op, *node, runtime_); }, node->op));
-      for (std::size_t side = 0; side < node->inputs.size(); ++side)
-        stages[node->inputs[side].id]->connect(stage, side);
+      for (std::size_t side = 0; side < node->inputs.size(); ++side) {
+        if (observer.traces()) taps_.push_back(std::make_unique<TapStage>(stage, side, runtime_));
+        stages[node->inputs[side].id]->connect(observer.traces() ? *taps_.back() : stage, side);
+      }
       if (const auto* scan = node->as<Scan>()) scans_[scan->table].push_back(&stage);
     }
     passed_on_.resize(stages.size(), no_watermark);
@@ -52,6 +77,7 @@ class Simulator::Job {
 
  private:
   Runtime runtime_;
+  std::vector<StagePointer> taps_;
   std::vector<std::vector<Stage*>> scans_;  ///< By table.
   std::vector<Millis> passed_on_;           ///< Each stage's output watermark.
   Millis clock_ = 0;
