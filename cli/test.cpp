@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
@@ -13,6 +14,17 @@
 
 namespace tidemark {
 namespace {
+
+/// Data files may lie beside scenarios. A scenario with a slip in it still has one of these keys.
+bool holds_scenarios(const std::filesystem::path& file) {
+  constexpr std::size_t looked_at = 1 << 20;
+  std::string head(std::min<std::size_t>(std::filesystem::file_size(file), looked_at), ' ');
+  const bool was_read = !std::ifstream(file).read(head.data(), std::ssize(head)).fail();
+  const auto has_key = [&](std::string_view key) { return head.find(key) != std::string::npos; };
+  if (!was_read || has_key(R"("sql")") || has_key(R"("steps")") || has_key(R"("expect")")) return true;
+  note(file.string() + ": skipped, since it holds no scenario");
+  return false;
+}
 
 /// The files that `paths` name, with folders opened to any depth.
 std::vector<std::filesystem::path> scenario_files(const std::vector<std::string>& paths) {
@@ -32,6 +44,8 @@ std::vector<std::filesystem::path> scenario_files(const std::vector<std::string>
         files.push_back(entry.path());
     }
     std::sort(files.begin() + first, files.end());
+    files.erase(std::remove_if(files.begin() + first, files.end(), std::not_fn(holds_scenarios)),
+                files.end());
   }
   return files;
 }
@@ -172,11 +186,11 @@ class TestCommand : public Command {
 
   void conclude(const ScenarioTest& test, const Case& item, Reply& reply) {
     const Scenario& scenario = *test.scenario;
-    if (reply.kind == Reply::Broken)
-      return report("BROKEN", scenario, split(reply.message, "\n").front(), broken_);
     if (reply.kind == Reply::Unsupported && !choice_.given()) throw NotModelled(reply.message);
     if (reply.kind == Reply::Unsupported)
-      return report("UNSUPPORTED", scenario, excerpt(reply.message, 300), unsupported_);
+      report("UNSUPPORTED", scenario, excerpt(reply.message, 300), unsupported_);
+    if (reply.kind == Reply::Broken) report("BROKEN", scenario, split(reply.message, "\n").front(), broken_);
+    if (reply.kind != Reply::Answered) return;
     if (reply.answer.columns.empty() && item.plan) reply.answer.columns = item.plan->root.columns;
 
     const auto difference = test.expectation ? difference_from(*test.expectation, item, reply) : std::nullopt;

@@ -132,7 +132,7 @@ std::optional<std::string> CellReader::iso_time(std::string_view text) const {
   auto [year, month, day] = date->numbers;
   if (!date->year_first) std::swap(year, day);
   if (!date->year_first && date_order_ == "mdy") std::swap(month, day);
-  const std::string iso = fmt::format("{:04}-{:02}-{:02}", year, month, day);
+  std::string iso = fmt::format("{:04}-{:02}-{:02}", year, month, day);
   if (date->rest.empty()) return iso;
   Scanner in{date->rest};
   in.require(in.take(' ') || in.take('T'));

@@ -43,13 +43,6 @@ std::unique_ptr<RowParser> parser_for(const std::string& path, const Table& tabl
                      format.starts_with("debezium") ? "debezium-json" : "json");
 }
 
-constexpr std::ptrdiff_t prefetch_distance = 6;
-
-/// Rows pass between two cores, and each would otherwise wait for the other's cache.
-void prefetch(const Row& row) {
-  for (std::size_t i = 0; i < row.size(); i += 2) __builtin_prefetch(&row[i]);
-}
-
 }  // namespace
 
 std::optional<std::string> declared_path(const Table& table, const std::filesystem::path& script) {
@@ -110,8 +103,6 @@ struct DataFile::Shared {
       for (batch.size = 0; batch.size < batch_size; ++batch.size) {
         Entry& entry =
             batch.size < batch.entries.size() ? batch.entries[batch.size] : batch.entries.emplace_back();
-        if (batch.size + prefetch_distance < batch.entries.size())
-          prefetch((&entry)[prefetch_distance].step.row);
         if (!parser->next(entry.step)) return false;
         entry.line = parser->line();
       }
@@ -181,7 +172,6 @@ DataFile::Entry* DataFile::next() {
     next_ = batch.entries.data();
     end_ = next_ + batch.size;
   }
-  if (end_ - next_ > prefetch_distance) prefetch(next_[prefetch_distance].step.row);
   return next_++;
 }
 

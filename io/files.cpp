@@ -58,7 +58,7 @@ std::size_t utf8_prefix(std::string_view bytes) {
   for (std::size_t next = 0; next < bytes.size();) {
     const std::size_t start = next;
     UChar32 character = 0;
-    U8_NEXT(data, next, bytes.size(), character);
+    U8_NEXT(data, next, bytes.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
     if (character < 0) return start;
   }
   return bytes.size();

@@ -34,8 +34,8 @@ struct WatchedChar {
 class JsonBuilder {
  public:
   explicit JsonBuilder(std::string_view text, std::optional<std::string> wanted = {})
-      : text_(text), read_(text.data()), wanted_(std::move(wanted)) {
-    Json::sax_parse(WatchedChar{text.data(), &read_}, WatchedChar{text.data() + text.size(), &read_}, this);
+      : text_(text), read_(std::to_address(text.begin())), wanted_(std::move(wanted)) {
+    Json::sax_parse(WatchedChar{read_, &read_}, WatchedChar{read_ + text.size(), &read_}, this);
   }
 
   bool null() { return scalar(nullptr); }

@@ -140,7 +140,8 @@ class JsonParser : public RowParser {
       parse_json(object_);
     } catch (const BadInput& failure) {
       line_ += failure.where.line - 1;
-      return bad_row(failure.what(), failure.where.column + (failure.where.line == 1 ? column_at(0) - 1 : 0));
+      bad_row(failure.what(), failure.where.column + (failure.where.line == 1 ? column_at(0) - 1 : 0));
+      return;
     }
     bad_row(otherwise, column_at(0));
   }

@@ -24,7 +24,7 @@ TextSize size_of_text(std::string_view text) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   for (std::size_t next = 0; next < text.size();) {
     UChar32 character = 0;
-    U8_NEXT_OR_FFFD(bytes, next, text.size(), character);
+    U8_NEXT_OR_FFFD(bytes, next, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
     const int width = u_getIntPropertyValue(character, UCHAR_EAST_ASIAN_WIDTH);
     size.units += U16_LENGTH(character);
     size.wide += width == U_EA_WIDE || width == U_EA_FULLWIDTH ? 1 : 0;

@@ -145,7 +145,10 @@ class ReorderedFeed : public Feed {
 
   void take_one() {
     Record* record = input_->next();
-    if (record == nullptr) return input_.reset();
+    if (record == nullptr) {
+      input_.reset();
+      return;
+    }
     const Schedule schedule = schedule_(*record);
     horizon_ = schedule.horizon;
     if (free_.empty()) {

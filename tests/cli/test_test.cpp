@@ -23,7 +23,7 @@ TEST_CASE("the oracle passes every recorded scenario", "[cli]") {
   const Scratch scratch;
   for (const std::string options : {"", "--model", "--adapter 'tidemark serve' --compare ordered"}) {
     const Ran ran = scratch.shell(
-        "cd \"$REPO/scenarios\" && tidemark test conformance findings examples/unit-test.json " + options);
+        "cd \"$REPO/scenarios\" && tidemark test conformance findings examples  " + options);
     CAPTURE(options, ran.out, ran.err);
     CHECK(ran.status == 0);
     CHECK(ran.out.ends_with(" passed, 0 failed\n"));
