@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,11 +26,13 @@ using SteadyClock = std::chrono::steady_clock;
 
 // What a signal handler may touch.
 std::array<std::atomic<pid_t>, 1024> live_groups;
+std::atomic<int> children_starting;
 std::atomic<bool> interrupts_deferred;
 std::atomic<bool> interrupt_seen;
 
 extern "C" void on_ending_signal(int number) {
   if (number == SIGINT && interrupts_deferred && !interrupt_seen.exchange(true)) return;
+  while (children_starting > 0) sched_yield();
   for (const auto& group : live_groups)
     if (const pid_t id = group; id > 0) kill(-id, SIGKILL);
   std::signal(number, SIG_DFL);
@@ -63,15 +66,31 @@ int spawn(const std::vector<std::string>& command, std::span<const int> streams,
     posix_spawn_file_actions_adddup2(&actions, streams[i], static_cast<int>(i));
   sigset_t restored;
   sigemptyset(&restored);
-  sigaddset(&restored, SIGPIPE);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &restored);
+  sigaddset(&restored, SIGPIPE);
   posix_spawnattr_setsigdefault(&attributes, &restored);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGDEF | (streams.empty() ? 0 : POSIX_SPAWN_SETPGROUP));
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK |
+                                            (streams.empty() ? 0 : POSIX_SPAWN_SETPGROUP));
   const int error = posix_spawnp(&id, arguments[0], &actions, &attributes, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
+  return error;
+}
+
+/// No signal may be handled between a child's start and its entry in `live_groups`, or it would be left
+/// behind.
+int spawn_group(const std::vector<std::string>& command, std::span<const int> streams, pid_t& id) {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  ++children_starting;
+  const int error = spawn(command, streams, id);
+  if (error == 0) replace_group(0, id);
+  --children_starting;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   return error;
 }
 
@@ -125,13 +144,12 @@ Process::Process(const std::vector<std::string>& command) {
     *ours.at(i) = ends.at(i == 0 ? 1 : 0);
     fcntl(*ours.at(i), F_SETFL, O_NONBLOCK);
   }
-  if (error == 0) error = spawn(command, theirs, id_);
+  if (error == 0) error = spawn_group(command, theirs, id_);
   for (int& end : theirs) close_end(end);
   if (error != 0) {
     for (int* end : ours) close_end(*end);
     throw cannot_start(command[0], error);
   }
-  replace_group(0, id_);
 }
 
 Process::~Process() { stop(0ms); }

@@ -22,8 +22,8 @@ const std::string adapter_hello = R"(read -r line; echo '{"protocol": 1, "engine
 TEST_CASE("the oracle passes every recorded scenario", "[cli]") {
   const Scratch scratch;
   for (const std::string options : {"", "--model", "--adapter 'tidemark serve' --compare ordered"}) {
-    const Ran ran = scratch.shell(
-        "cd \"$REPO/scenarios\" && tidemark test conformance findings examples  " + options);
+    const Ran ran =
+        scratch.shell("cd \"$REPO/scenarios\" && tidemark test conformance findings examples  " + options);
     CAPTURE(options, ran.out, ran.err);
     CHECK(ran.status == 0);
     CHECK(ran.out.ends_with(" passed, 0 failed\n"));
@@ -84,7 +84,7 @@ TEST_CASE("a misbehaving adapter gets a message and status 3", "[cli]") {
            {adapter_hello + "echo out of memory >&2; exit 7", "its log ends:\n  | out of memory"},
            {adapter_hello + "echo Starting up", "it wrote: Starting up"},
            {adapter_hello + R"(echo '{"changelog": []}')", R"(needs the number "id")"},
-           {adapter_hello + reply + reply, "repeated"},
+           {fmt::format("{0}{1}{1}", adapter_hello, reply), "repeated"},
            {adapter_hello + R"(echo '{"id": 1, "changelog": [{"step": 0, "row": [1, 2]}]}')",
             "at /changelog/0/row"},
            {adapter_hello + R"(echo '{"id": 1, "changelog": [{"step": 2, "row": ["a"]}]}')", "below 2"},
