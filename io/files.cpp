@@ -37,7 +37,7 @@ bool write_all(int descriptor, std::string_view text) {
 
 }  // namespace
 
-std::string read_text(const fs::path& file) {
+std::string read_bytes(const fs::path& file) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);
   if (!stream) throw file_error(file, last_system_error());
   std::string bytes;
@@ -47,6 +47,11 @@ std::string read_text(const fs::path& file) {
     if (std::ferror(stream.get()) != 0) throw file_error(file, last_system_error());
     if (bytes.size() > max_text_size) throw file_error(file, "the file is larger than the limit of 1 GiB");
   }
+  return bytes;
+}
+
+std::string read_text(const fs::path& file) {
+  std::string bytes = read_bytes(file);
   if (bytes.starts_with(byte_order_mark)) bytes.erase(0, byte_order_mark.size());
   if (const std::size_t good = utf8_prefix(bytes); good < bytes.size())
     throw file_error(file, std::string(not_utf8), position_at(bytes, good));

@@ -19,6 +19,7 @@ constexpr std::string_view not_utf8 =
 /// How many of the bytes, from the first, are valid UTF-8.
 std::size_t utf8_prefix(std::string_view bytes);
 
+std::string read_bytes(const std::filesystem::path& file);
 /// The file as UTF-8, without a byte-order mark.
 std::string read_text(const std::filesystem::path& file);
 

@@ -171,10 +171,8 @@ class CsvPrinter : public Printer {
   void add_text(std::string_view text) {
     const bool mark = !verbatim_ && needs_text_mark(text);
     marked_ += mark ? 1 : 0;
-    // Some spreadsheets split at semicolons and tabs. Quotes also tell the empty string from NULL.
-    const bool quote = text.empty() || text.find_first_of(",\";\t\r\n") != std::string_view::npos;
-    line_.append(quote ? ",\"" : ",").append(mark ? "'" : "");
-    quote ? line_ += fmt::format("{}\"", fmt::join(split(text, "\""), "\"\"")) : line_ += text;
+    line_ += ',';
+    line_ += csv_field(text, !mark);
   }
 
   const std::vector<Column>& columns_;
@@ -184,6 +182,14 @@ class CsvPrinter : public Printer {
 };
 
 }  // namespace
+
+std::string csv_field(std::string_view text, bool verbatim) {
+  std::string field = !verbatim && needs_text_mark(text) ? "'" : "";
+  field += text;
+  // Some spreadsheets split at semicolons and tabs. Quotes also tell the empty string from NULL.
+  if (!text.empty() && text.find_first_of(",\";\t\r\n") == std::string_view::npos) return field;
+  return fmt::format("\"{}\"", fmt::join(split(field, "\""), "\"\""));
+}
 
 std::unique_ptr<Printer> make_printer(const Plan& plan, const PrintOptions& options) {
   if (options.format == "json") return std::make_unique<JsonPrinter>(plan);

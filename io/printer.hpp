@@ -22,6 +22,9 @@ struct PrintOptions {
   bool verbatim = false;           ///< CSV text is not guarded against spreadsheets.
 };
 
+/// Text as a field of CSV. Unless `verbatim`, an apostrophe keeps a spreadsheet from running it.
+std::string csv_field(std::string_view text, bool verbatim = false);
+
 /// `plan` must outlive the printer.
 std::unique_ptr<Printer> make_printer(const Plan& plan, const PrintOptions& options);
 

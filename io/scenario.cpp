@@ -7,60 +7,13 @@
 #include <nlohmann/json.hpp>
 
 #include "io/files.hpp"
+#include "io/located.hpp"
 #include "model/text.hpp"
 
 namespace tidemark {
 namespace {
 
 constexpr std::array<std::string_view, 4> level_names = {"final", "snapshots", "changelog", "ordered"};
-
-/// A value and its place in the document, so that every complaint has a position.
-struct Located {
-  const Json& json;
-  std::string pointer;
-
-  [[noreturn]] void refuse(const std::string& message) const { throw BadJson(message, pointer); }
-  void require(bool holds, std::string_view what) const {
-    if (!holds) refuse(fmt::format("expected {}, not {}", what, excerpt(json_line(json), 60)));
-  }
-  bool has(const std::string& key) const {
-    require(json.is_object(), "an object");
-    return json.contains(key) && !json[key].is_null();
-  }
-  Located operator[](const std::string& key) const {
-    if (!has(key)) refuse(fmt::format("\"{}\" is missing", key));
-    return {json[key], pointer + '/' + key};
-  }
-  std::vector<Located> items() const {
-    require(json.is_array(), "a list");
-    std::vector<Located> items;
-    items.reserve(json.size());
-    for (const Json& item : json) items.push_back({item, fmt::format("{}/{}", pointer, items.size())});
-    return items;
-  }
-  const std::string& text() const {
-    require(json.is_string(), "a string");
-    return json.get_ref<const std::string&>();
-  }
-  std::size_t count() const {
-    require(json.is_number_integer() && json.get<std::int64_t>() >= 0, "a whole number from 0");
-    return json.get<std::size_t>();
-  }
-  /// The place of `name` among `names`.
-  std::size_t find(const std::string& name, const std::vector<std::string>& names,
-                   std::string_view what) const {
-    const auto found = std::ranges::find(names, name);
-    if (found == names.end())
-      refuse(fmt::format("unknown {} '{}'{}", what, excerpt(name), suggestion(name, names)));
-    return found - names.begin();
-  }
-  void allow_only(const std::vector<std::string>& keys) const {
-    require(json.is_object(), "an object");
-    for (const auto& [key, value] : json.items())
-      if (std::ranges::find(keys, key) == keys.end())
-        Located{value, pointer + '/' + key}.find(key, keys, "key");
-  }
-};
 
 Position position_of(const Scenario& scenario, std::size_t offset) {
   Position where = position_at(scenario.text, offset);
@@ -74,10 +27,7 @@ auto within(const Scenario& scenario, Read read) {
   try {
     return read(Located{*scenario.json, ""});
   } catch (const BadJson& error) {
-    std::string pointer = error.pointer;
-    while (!find_in_json(scenario.text, pointer)) pointer.erase(pointer.rfind('/'));
-    throw file_error(scenario.file, error.what(),
-                     position_of(scenario, find_in_json(scenario.text, pointer)->first));
+    throw file_error(scenario.file, error.what(), position_of(scenario, offset_of(error, scenario.text)));
   }
 }
 
