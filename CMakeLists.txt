@@ -15,6 +15,7 @@ find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(pugixml REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
@@ -30,7 +31,7 @@ tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::flat_hash_map absl::btr
 tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json
                    PRIVATE absl::strings simdjson::simdjson ICU::uc ZLIB::ZLIB Threads::Threads)
 tidemark_folder(properties PUBLIC tidemark::sql tidemark::sim tidemark::io rapidcheck Threads::Threads)
-tidemark_folder(cli PUBLIC tidemark::properties PRIVATE CLI11::CLI11)
+tidemark_folder(cli PUBLIC tidemark::properties PRIVATE CLI11::CLI11 pugixml::pugixml)
 tidemark_embed(tidemark_cli cli/pages)
 target_compile_definitions(tidemark_properties PUBLIC TIDEMARK_VERSION="${PROJECT_VERSION}")
 

@@ -25,6 +25,8 @@ class Options {
   void text(const std::string& name, const std::string& value, std::string& target, const std::string& help);
   void required(const std::string& name, std::string& target, const std::string& help);
   void required(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  /// Any number of positional arguments.
+  void words(const std::string& name, std::vector<std::string>& target, const std::string& help);
   void choice(const std::string& name, const std::vector<std::string>& choices, std::string& target,
               const std::string& help);
   void number(const std::string& name, std::uint64_t& target, const std::string& help);
@@ -56,6 +58,7 @@ class Command {
 
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> test_command();
+std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> engines_command();
 

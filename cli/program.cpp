@@ -24,6 +24,7 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back({"run", "Replay a script or a scenario, and print its result", run_command()});
   commands.push_back(
       {"test", "Compare scenarios' expectations with the oracle or an engine", test_command()});
+  commands.push_back({"check", "Search for wrong results, and shrink each to a few rows", check_command()});
   commands.push_back({"serve", "Speak the adapter protocol, with the oracle as the engine", serve_command()});
   commands.push_back({"engines", "List, install and probe the bundled engines", engines_command()});
   return commands;
@@ -103,11 +104,14 @@ void Options::required(const std::string& name, std::string& target, const std::
 }
 
 void Options::required(const std::string& name, std::vector<std::string>& target, const std::string& help) {
-  app_.add_option(name, help)
-      ->expected(1, -1)
-      ->allow_extra_args()
-      ->required()
-      ->each([&target](const std::string& word) { target.push_back(word); });
+  words(name, target, help);
+  app_.get_option(name)->required();
+}
+
+void Options::words(const std::string& name, std::vector<std::string>& target, const std::string& help) {
+  app_.add_option(name, help)->expected(1, -1)->allow_extra_args()->each([&target](const std::string& word) {
+    target.push_back(word);
+  });
 }
 
 void Options::choice(const std::string& name, const std::vector<std::string>& choices, std::string& target,

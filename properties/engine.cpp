@@ -53,10 +53,6 @@ Position last_statement(std::string_view sql) try {
   return {1, 1};  // The engine will refuse the script wherever the settings stand.
 }
 
-std::string string_literal(std::string_view text) {
-  return fmt::format("'{}'", fmt::join(split(text, "'"), "''"));
-}
-
 }  // namespace
 
 std::unique_ptr<Engine> oracle_engine(Evaluator evaluator) {
@@ -70,10 +66,14 @@ Profile profile_of(const EngineInfo& info) {
                                   excerpt(info.profile)));
 }
 
+std::string sql_string(std::string_view text) {
+  return fmt::format("'{}'", fmt::join(split(text, "'"), "''"));
+}
+
 std::string with_settings(std::string_view sql, const std::map<std::string, std::string>& settings) {
   std::string statements;
   for (const auto& [key, value] : settings)
-    statements += fmt::format("SET {} = {}; ", string_literal(key), string_literal(value));
+    statements += fmt::format("SET {} = {}; ", sql_string(key), sql_string(value));
   return std::string(sql).insert(settings.empty() ? 0 : offset_at(sql, last_statement(sql)), statements);
 }
 

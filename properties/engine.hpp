@@ -59,6 +59,9 @@ std::unique_ptr<Engine> oracle_engine(Evaluator evaluator = Evaluator::Simulator
 /// The profile that an engine names in its hello. Throws EngineFailure for an unknown one.
 Profile profile_of(const EngineInfo& info);
 
+/// `text` as a string literal.
+std::string sql_string(std::string_view text);
+
 /// The script with a SET statement for each setting, just before its last statement. Lines keep their
 /// numbers.
 std::string with_settings(std::string_view sql, const std::map<std::string, std::string>& settings);

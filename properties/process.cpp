@@ -125,6 +125,8 @@ void defer_interrupts() {
 
 bool interrupted() { return interrupt_seen; }
 
+void interrupt() { interrupt_seen = true; }
+
 int run_program(const std::vector<std::string>& command) {
   flush_output();
   pid_t id = 0;

@@ -15,6 +15,8 @@ struct Interrupted : std::exception {};
 /// call, and on the second Ctrl-C, the children are killed and the program ends at once.
 void defer_interrupts();
 bool interrupted();
+/// Has the effect of a first Ctrl-C.
+void interrupt();
 
 /// Runs a program on our own standard streams, and gives its exit status.
 int run_program(const std::vector<std::string>& command);

@@ -1,0 +1,172 @@
+#include "properties/trial.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "io/files.hpp"
+#include "sim/simulator.hpp"
+
+namespace tidemark {
+namespace {
+
+/// The opening words of a message, without those that hold numbers, names or types.
+std::string gist(std::string_view message) {
+  std::string kept;
+  std::size_t words = 0;
+  for (const std::string_view word : split(message.substr(0, message.find('\n')), " ")) {
+    const auto is_particular = [](unsigned char letter) {
+      return std::isdigit(letter) != 0 || std::string_view("'\"`()[]").find(letter) != std::string_view::npos;
+    };
+    if (!word.empty() && std::ranges::none_of(word, is_particular) && ++words <= 10)
+      (kept += kept.empty() ? "" : " ") += word;
+  }
+  return excerpt(kept, 200);
+}
+
+/// A step's changes may come in any order, so a retraction may precede its row.
+Answer with_additions_first(Answer answer) {
+  if (answer.key.empty())
+    std::ranges::stable_sort(answer.changelog, {},
+                             [](const Change& change) { return std::pair(change.step, !adds(change.op)); });
+  return answer;
+}
+
+/// A planner that knows a table's key may drop its -U, and leave the old row until the +U in the next step.
+bool is_half_an_update(const Sample& sample, std::size_t step) {
+  return step < sample.steps.size() && sample.steps[step].op == Op::UpdateBefore &&
+         !sample.plan->tables[sample.steps[step].table].key.empty();
+}
+
+Ruling ruling_on(const Sample& sample, const Answer& answer, Level& level, const Rigour& rigour) {
+  const Answer claimed = with_additions_first(answer);
+  const auto ask = [&] {
+    return judge(*sample.plan, sample.steps, claimed,
+                 level == Level::Final ? Observed::LastTable : Observed::EveryStep);
+  };
+  Ruling ruling = ask();
+  if (ruling.kind != Ruling::Illegal || rigour.self_check || level == Level::Final ||
+      !is_half_an_update(sample, ruling.step))
+    return ruling;
+  level = Level::Final;
+  return ask();
+}
+
+Difference difference_in(const Ruling& ruling, Level level) {
+  Difference difference{Difference::Tables, ruling.reason,
+                        level == Level::Final ? std::nullopt : std::optional(ruling.step)};
+  for (const Row& row : ruling.expected) difference.expected.push_back({0, Op::Insert, row});
+  for (const Row& row : ruling.actual) difference.actual.push_back({0, Op::Insert, row});
+  return difference;
+}
+
+/// What the model makes of the trial's answer. Sets its expectation and, if they differ, the difference.
+Ruling compare_with_model(Trial& trial, const Rigour& rigour) {
+  const Sample& sample = trial.sample;
+  if (!rigour.self_check) {
+    trial.expected = simulate(*sample.plan, sample.steps);
+    trial.difference = compare(trial.expected, trial.actual, trial.level);
+    if (!trial.difference) return {};
+  }
+  Ruling ruling = ruling_on(sample, trial.actual, trial.level, rigour);
+  if (ruling.kind == Ruling::Legal && trial.level >= Level::Changelog && trial.difference &&
+      (!ruling.had_choice || trial.difference->kind == Difference::Schema))
+    return {.kind = Ruling::Illegal, .reason = trial.difference->summary};
+  if (ruling.kind != Ruling::Illegal) return ruling;
+  if (rigour.self_check) {
+    trial.expected = define(*sample.plan, sample.steps);
+  } else if (Level level = trial.level;
+             ruling_on(sample, trial.expected, level, rigour).kind == Ruling::Illegal) {
+    return {.kind = Ruling::Undecided, .reason = "Tidemark's model and simulator disagree"};
+  }
+  trial.difference = trial.actual.fails.has_value() == trial.expected.fails.has_value()
+                         ? difference_in(ruling, trial.level)
+                         : compare(trial.expected, trial.actual, trial.level);
+  return ruling;
+}
+
+void judge_answer(Trial& trial, const Answer* in_order, const Rigour& rigour) {
+  const Sample& sample = trial.sample;
+  const Ruling ruling = compare_with_model(trial, rigour);
+  const Observed observed = trial.level == Level::Final ? Observed::LastTable : Observed::EveryStep;
+  const Answer claimed = with_additions_first(trial.actual);
+  trial.outcomes = test_laws({*sample.plan, sample.steps, claimed, observed, &ruling, in_order});
+  if (ruling.kind == Ruling::Illegal && trial.actual.fails && !trial.expected.fails) {
+    trial.verdict = Verdict::Crashed;
+    trial.message = *trial.actual.fails;
+    trial.outcomes.clear();
+  } else if (std::ranges::count(trial.outcomes, Outcome::Broken, &Outcome::kind) > 0) {
+    trial.verdict = Verdict::Wrong;
+  } else if (ruling.kind == Ruling::Undecided) {
+    trial.verdict = Verdict::Undecided;
+    trial.message = ruling.reason;
+  }
+  if (ruling.kind != Ruling::Illegal) trial.difference.reset();
+}
+
+Trial examine(Sample sample, Reply reply, const Reply* in_order, const Rigour& rigour) {
+  Trial trial{.sample = std::move(sample),
+              .message = std::move(reply.message),
+              .level = reply.observes == Observed::LastTable ? Level::Final : rigour.level,
+              .actual = std::move(reply.answer)};
+  const Plan& plan = *trial.sample.plan;
+  if (reply.kind != Reply::Answered) {
+    trial.verdict = reply.kind == Reply::Broken ? Verdict::Broken : Verdict::Unsupported;
+    return trial;
+  }
+  const auto misfits = [&](const Change& change) { return change.row.size() != plan.root.columns.size(); };
+  try {
+    if (trial.actual.rejected) {
+      trial.verdict = Verdict::Refused;
+      trial.message = *trial.actual.rejected;
+    } else if (std::ranges::any_of(trial.actual.changelog, misfits)) {
+      trial.verdict = Verdict::Wrong;
+      trial.outcomes = {{Outcome::Broken, "the result has another number of columns"}};
+    } else {
+      // Which types hold the values is only compared at the stricter levels.
+      if (trial.level < Level::Changelog) trial.actual.columns.clear();
+      const bool twinned =
+          in_order != nullptr && in_order->kind == Reply::Answered && !in_order->answer.rejected;
+      const Answer twin = twinned ? with_additions_first(in_order->answer) : Answer();
+      judge_answer(trial, twinned ? &twin : nullptr, rigour);
+    }
+    if (trial.failed() && trial.expected.columns.empty()) trial.expected = simulate(plan, trial.sample.steps);
+  } catch (const NotModelled& error) {
+    trial.verdict = Verdict::Undecided;
+    trial.message = error.what();
+  }
+  return trial;
+}
+
+}  // namespace
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array<std::string_view, 7> names = {"passed",    "wrong",       "crashed", "refused",
+                                                     "undecided", "unsupported", "broken"};
+  return names.at(static_cast<std::size_t>(verdict));
+}
+
+std::string Trial::cause() const {
+  if (verdict != Verdict::Wrong) return gist(message);
+  return std::string(
+      laws()[std::ranges::find(outcomes, Outcome::Broken, &Outcome::kind) - outcomes.begin()].name);
+}
+
+std::vector<Trial> try_samples(Engine& engine, std::vector<Sample> samples, const Rigour& rigour) {
+  std::vector<Case> cases(samples.begin(), samples.end());
+  std::vector<std::size_t> twins(samples.size());  // Where the same rows are in time order; 0 for nowhere.
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (auto sorted = in_time_order(*samples[i].plan, samples[i].steps)) {
+      twins[i] = cases.size();
+      cases.push_back({samples[i].sql, samples[i].plan, std::move(*sorted)});
+    }
+  }
+  std::vector<Reply> replies = engine.run(cases);
+  std::vector<Trial> trials;
+  trials.reserve(samples.size());
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    trials.push_back(examine(std::move(samples[i]), std::move(replies[i]),
+                             twins[i] == 0 ? nullptr : &replies[twins[i]], rigour));
+  return trials;
+}
+
+}  // namespace tidemark
