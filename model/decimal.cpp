@@ -40,7 +40,7 @@ bool is_narrow(Int128 number, int shift) {
 template <class Number>
 Number rounded_quotient(const Number& dividend, const Number& divisor, Rounding rounding) {
   const Number quotient = dividend / divisor;
-  const Number rest = magnitude<Number>(dividend - quotient * divisor);
+  const auto rest = magnitude<Number>(dividend - quotient * divisor);
   const bool negative = (dividend < 0) != (divisor < 0);
   const bool away = rounding == Rounding::HalfUp
                         ? rest >= magnitude(divisor) - rest

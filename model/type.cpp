@@ -39,6 +39,7 @@ std::optional<Type> common_nested(Type a, const Type& b) {
 
 }  // namespace
 
+Type Type::string() { return {VarChar, unbounded}; }
 Type Type::array(Type element) { return {Array, 0, 0, {{"", std::move(element)}}}; }
 Type Type::multiset(Type element) { return {Multiset, 0, 0, {{"", std::move(element)}}}; }
 Type Type::map(Type key, Type value) { return {Map, 0, 0, {{"", std::move(key)}, {"", std::move(value)}}}; }

@@ -43,7 +43,7 @@ struct Type {
   int scale = 0;
   std::vector<Field> fields;  ///< A row's fields, a collection's element, or a map's key and value.
 
-  static Type string() { return {VarChar, unbounded}; }
+  static Type string();
   static Type array(Type element);
   static Type multiset(Type element);
   static Type map(Type key, Type value);

@@ -30,8 +30,8 @@ Type decimal_result(char operation, const Type& a, const Type& b) {
 template <char operation>
 Type arithmetic_type(Call& call) {
   if (call.size() == 1) return call.type(0);
-  const Type a = call.type(0);
-  const Type b = call.type(1);
+  const Type& a = call.type(0);
+  const Type& b = call.type(1);
   if (is_datetime(a) || is_datetime(b)) return is_datetime(a) ? a : b;
   if (a.is_interval() && b.is_interval() && a.kind != b.kind) call.refuse("intervals of one kind");
   if (a.is_interval() || b.is_interval()) return a.is_interval() ? a : b;

@@ -89,7 +89,7 @@ void check_gregorian(Millis wall, DateDialect dialect) {
 
 std::string offset_text(const PatternField& field, Millis offset) {
   if (field.letter == 'X' && offset == 0) return "Z";
-  const std::string hours = fmt::format("{}{:02}", offset < 0 ? '-' : '+', std::abs(offset) / one_hour);
+  std::string hours = fmt::format("{}{:02}", offset < 0 ? '-' : '+', std::abs(offset) / one_hour);
   if (field.letter == 'X' && field.width == 1) return hours;
   return fmt::format("{}{}{:02}", hours, field.letter == 'X' && field.width == 3 ? ":" : "",
                      std::abs(offset) / one_minute % 60);
@@ -185,10 +185,13 @@ struct PatternReader : WrittenTime {
 
   /// `packed` says that another number follows with nothing between.
   void read(const PatternField& field, bool packed) {
-    if (field.letter == 0) return in.require(in.take(field.text));
-    while (simple && (in.take(' ') || in.take('\t'))) continue;
-    if (field.is_number() && !(simple && field.is_any_of("Yu"))) return read_number(field, packed);
+    while (simple && field.letter != 0 && (in.take(' ') || in.take('\t'))) continue;
+    if (field.is_number() && !(simple && field.is_any_of("Yu"))) {
+      read_number(field, packed);
+      return;
+    }
     switch (field.letter) {
+      case 0: in.require(in.take(field.text)); break;
       case 'M':
       case 'L': date.month = name(month_names, field.width) + 1; break;
       case 'E': weekday = name(weekday_names, field.width) + 1; break;

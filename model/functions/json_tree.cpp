@@ -76,9 +76,12 @@ void write_json_string(std::string& out, std::string_view text) {
 }
 
 void write_json(std::string& out, const JsonNode& json) {
-  if (json.kind == JsonNode::String) return write_json_string(out, json.text);
   if (json.is_scalar()) {
-    out += json.kind == JsonNode::Null ? "null" : json.text;
+    if (json.kind == JsonNode::String) {
+      write_json_string(out, json.text);
+    } else {
+      out += json.kind == JsonNode::Null ? "null" : json.text;
+    }
     return;
   }
   const bool object = json.kind == JsonNode::Object;

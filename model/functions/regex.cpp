@@ -107,7 +107,8 @@ int Regex::group_count() const { return state_->matcher->groupCount(); }
 void Regex::search(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;
   state_->text = text;
-  state_->input.adoptInstead(utext_openUTF8(state_->input.orphan(), text.data(), std::ssize(text), &status));
+  state_->input.adoptInstead(
+      utext_openUTF8(state_->input.orphan(), std::to_address(text.begin()), std::ssize(text), &status));
   state_->matcher->reset(state_->input.getAlias());
 }
 
