@@ -13,8 +13,10 @@ function(tidemark_folder name)
   add_library(tidemark::${name} ALIAS tidemark_${name})
   target_include_directories(tidemark_${name} PUBLIC ${view})
   target_compile_features(tidemark_${name} PUBLIC cxx_std_20)
-  # Fused multiply-add would make floating-point results depend on the processor.
+  # Fused multiply-add would make floating-point results depend on the processor. Vectorising would undo
+  # Value's word-sized copies. GCC 12 finds overlaps in std::string that are not there.
   target_compile_options(tidemark_${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
-                                                  -ffp-contract=off)
+                                                  -ffp-contract=off -fno-tree-slp-vectorize
+                                                  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
   target_link_libraries(tidemark_${name} ${ARGN})
 endfunction()

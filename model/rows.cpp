@@ -48,7 +48,7 @@ std::optional<Row> join_key(const Join& join, std::size_t side, const Row& row) 
 std::optional<Row> unpaired(const Node& node, std::size_t side, const Row& row, bool has_match) {
   const Join& join = *node.as<Join>();
   if (join.pads(side) && !has_match) return paired(side, row, Row(node.inputs[1 - side].columns.size()));
-  if (side == 0 && join.kind == Join::Mark) return concat(row, {Value::boolean(has_match)});
+  if (side == 0 && join.kind == Join::Mark) return concat(row, Row{Value::boolean(has_match)});
   if (side == 0 && join.kind == (has_match ? Join::Semi : Join::Anti)) return row;
   return std::nullopt;
 }

@@ -22,7 +22,7 @@ Row scanned_row(const Table& table, Row row, const Context& now);
 /// What a scan of a table's history gives for a change.
 inline std::optional<Row> history_row(Op op, const Row& row) {
   return op == Op::UpdateBefore ? std::nullopt
-                                : std::optional(concat(row, {Value::boolean(op == Op::Delete)}));
+                                : std::optional(concat(row, Row{Value::boolean(op == Op::Delete)}));
 }
 
 /// Processing time after `step`. It starts at the epoch and never goes back.

@@ -1,7 +1,6 @@
 #include "model/value.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <functional>
 
@@ -10,9 +9,15 @@
 namespace tidemark {
 namespace {
 
-std::size_t mix_hash(std::size_t seed, std::uint64_t word) {
-  const Int128 product = static_cast<Int128>(seed ^ word ^ 0x9e3779b97f4a7c15U) * 0x5851f42d4c957f2d;
-  return static_cast<std::size_t>(product) ^ static_cast<std::size_t>(product >> 64);
+/// The eight bytes from `start`, padded with zeros.
+std::int64_t word_at(std::string_view text, std::size_t start) {
+  std::uint64_t word = 0;
+  if (start + sizeof word <= text.size())
+    std::memcpy(&word, &text[start], sizeof word);
+  else
+    for (std::size_t i = text.size(); i > start; --i)
+      word = word << 8 | static_cast<unsigned char>(text[i - 1]);
+  return static_cast<std::int64_t>(word);
 }
 
 std::weak_ordering compare_reals(double a, double b) {
@@ -24,27 +29,24 @@ std::weak_ordering compare_reals(double a, double b) {
 }  // namespace
 
 Value Value::text(std::string_view text) {
-  Value value;
-  value.kind_ = Kind::Text;
-  if (text.size() <= value.bytes_.size()) {
-    std::ranges::copy(text, value.bytes_.begin());
-    value.size_ = static_cast<std::uint8_t>(text.size());
-  } else {
-    value.shared_ = new Shared(std::string(text), {});
-  }
+  if (text.size() > inline_capacity)
+    return {Kind::Text, std::bit_cast<std::int64_t>(new Shared{std::string(text), {}}), 0, shared_mark};
+  Value value(Kind::Text, word_at(text, 0), word_at(text, 8), static_cast<int>(text.size()));
+  value.tail_ |= word_at(text, 16);
   return value;
 }
 
 Value Value::list(Row items) {
-  Value value;
-  value.kind_ = Kind::List;
-  value.shared_ = new Shared({}, std::move(items));
-  return value;
+  return {Kind::List, std::bit_cast<std::int64_t>(new Shared{{}, std::move(items)}), 0, shared_mark};
+}
+
+void Value::release(Shared* shared) {
+  if (shared->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) delete shared;
 }
 
 std::weak_ordering Value::compare(const Value& a, const Value& b) {
-  if (a.kind_ != b.kind_) return a.kind_ <=> b.kind_;
-  switch (a.kind_) {
+  if (a.kind() != b.kind()) return a.kind() <=> b.kind();
+  switch (a.kind()) {
     case Kind::Null: break;
     case Kind::Integer: return a.integer() <=> b.integer();
     case Kind::Real: return compare_reals(a.real(), b.real());
@@ -56,25 +58,13 @@ std::weak_ordering Value::compare(const Value& a, const Value& b) {
   return std::weak_ordering::equivalent;
 }
 
-std::size_t Value::hash() const {
-  if (is_plain()) {
-    const auto words = load<std::array<std::uint64_t, 2>>();
-    std::uint64_t tail = 0;
-    std::memcpy(&tail, &bytes_[bytes_.size() - sizeof tail], sizeof tail);
-    return mix_hash(mix_hash(words[0], std::rotl(tail, 32)), words[1]);
-  }
-  if (kind_ == Kind::Text) return std::hash<std::string_view>{}(text());
-  if (kind_ == Kind::List) return RowHash{}(list());
-  if (kind_ == Kind::Real) return std::isnan(real()) ? 0 : std::hash<double>{}(real());
+std::size_t Value::hash_by_content() const {
+  if (kind() == Kind::Text) return std::hash<std::string_view>{}(text());
+  if (kind() == Kind::List) return RowHash{}(list());
+  if (kind() == Kind::Real) return std::isnan(real()) ? 0 : std::hash<double>{}(real());
   Int128 digits = decimal().unscaled;  // Without trailing zeros, since 1.0 equals 1.00.
   while (digits != 0 && digits % 10 == 0) digits /= 10;
   return static_cast<std::size_t>(digits);
-}
-
-std::size_t RowHash::operator()(const Row& row) const {
-  std::size_t seed = 0;
-  for (const Value& value : row) seed = mix_hash(seed, value.hash());
-  return seed;
 }
 
 Row pick(const Row& row, const std::vector<std::size_t>& columns) {
@@ -84,7 +74,7 @@ Row pick(const Row& row, const std::vector<std::size_t>& columns) {
   return picked;
 }
 
-Row concat(Row left, const Row& right) {
+Row concat(Row left, std::span<const Value> right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;
 }

@@ -9,13 +9,15 @@
 #pragma once
 
 #include <array>
-#include <boost/smart_ptr/intrusive_ptr.hpp>
-#include <boost/smart_ptr/intrusive_ref_counter.hpp>
+#include <atomic>
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace tidemark {
@@ -37,85 +39,127 @@ struct Timestamp {
   auto operator<=>(const Timestamp&) const = default;
 };
 
+inline std::size_t mix_hash(std::uint64_t seed, std::uint64_t word) {
+  const Int128 product =
+      static_cast<Int128>(seed ^ std::rotl(word, 29) ^ 0x9e3779b97f4a7c15U) * 0x5851f42d4c957f2d;
+  return static_cast<std::size_t>(product) ^ static_cast<std::size_t>(product >> 64);
+}
+
 class Value;
 using Row = std::vector<Value>;
 
 /// Immutable and cheap to copy: scalars and short strings lie inline, and the rest is shared.
+///
+/// It is written and copied a whole word at a time. A processor stalls when it loads what several narrower
+/// stores have just written.
 class Value {
  public:
   enum class Kind : std::uint8_t { Null, Integer, Real, Decimal, Timestamp, Text, List };
 
   Value() = default;
+  Value(const Value& other) : low_(other.low_), high_(other.high_), tail_(other.tail_) {
+    if (is_shared()) retain();
+  }
+  Value(Value&& other) noexcept
+      : low_(other.low_), high_(other.high_), tail_(std::exchange(other.tail_, 0)) {}
+  Value& operator=(Value other) noexcept {
+    std::swap(low_, other.low_);
+    std::swap(high_, other.high_);
+    std::swap(tail_, other.tail_);
+    return *this;
+  }
+  ~Value() {
+    if (is_shared()) release(shared());
+  }
+
   static Value boolean(bool truth) { return integer(truth ? 1 : 0); }
   static Value integer(std::int64_t number) { return {Kind::Integer, number}; }
-  static Value real(double number) { return {Kind::Real, number}; }
-  static Value decimal(Decimal number) { return {Kind::Decimal, number.unscaled, number.scale}; }
-  static Value timestamp(Timestamp time) { return {Kind::Timestamp, time}; }
+  static Value real(double number) { return {Kind::Real, std::bit_cast<std::int64_t>(number)}; }
+  static Value decimal(Decimal number) {
+    return {Kind::Decimal, static_cast<std::int64_t>(number.unscaled),
+            static_cast<std::int64_t>(number.unscaled >> 64), number.scale};
+  }
+  static Value timestamp(Timestamp time) { return {Kind::Timestamp, time.millis, time.nanos}; }
   static Value timestamp(Millis time) { return timestamp(Timestamp{time}); }
   static Value text(std::string_view text);
   static Value list(Row items);
 
-  Kind kind() const { return kind_; }
-  bool is_null() const { return kind_ == Kind::Null; }
-  bool is_true() const { return kind_ == Kind::Integer && integer() != 0; }
-  bool is_false() const { return kind_ == Kind::Integer && integer() == 0; }
+  Kind kind() const { return static_cast<Kind>(tail_ >> 56); }
+  bool is_null() const { return tail_ == 0; }
+  bool is_true() const { return kind() == Kind::Integer && low_ != 0; }
+  bool is_false() const { return kind() == Kind::Integer && low_ == 0; }
 
-  std::int64_t integer() const { return load<std::int64_t>(); }
-  double real() const { return load<double>(); }
-  Decimal decimal() const { return {load<Int128>(), size_}; }
-  Timestamp timestamp() const { return load<Timestamp>(); }
-  Millis millis() const { return timestamp().millis; }
+  std::int64_t integer() const { return low_; }
+  double real() const { return std::bit_cast<double>(low_); }
+  Decimal decimal() const {
+    return {static_cast<Int128>(high_) << 64 | static_cast<std::uint64_t>(low_), size()};
+  }
+  Timestamp timestamp() const { return {low_, high_}; }
+  Millis millis() const { return low_; }
   /// Valid while this very object lives.
-  std::string_view text() const { return shared_ ? shared_->text : std::string_view(bytes_.data(), size_); }
-  const Row& list() const { return shared_->items; }
+  std::string_view text() const {
+    return is_shared() ? shared()->text : std::string_view(reinterpret_cast<const char*>(this), size());
+  }
+  const Row& list() const { return shared()->items; }
 
   /// The order of ORDER BY and the equality of GROUP BY: NULL is lowest, NaN highest, and -0.0 equals 0.0.
   friend std::weak_ordering operator<=>(const Value& a, const Value& b) {
-    if (a.kind_ == Kind::Integer && b.kind_ == Kind::Integer) return a.integer() <=> b.integer();
-    return compare(a, b);
+    if (a.tail_ != b.tail_ || (a.kind() != Kind::Integer && a.kind() != Kind::Timestamp))
+      return compare(a, b);
+    return a.timestamp() <=> b.timestamp();
   }
   friend bool operator==(const Value& a, const Value& b) {
-    if (a.is_plain() && b.is_plain()) return a.kind_ == b.kind_ && a.size_ == b.size_ && a.bytes_ == b.bytes_;
-    return compare(a, b) == 0;
+    if (!a.is_plain() || !b.is_plain()) return compare(a, b) == 0;
+    return a.tail_ == b.tail_ && (a.is_null() || (a.low_ == b.low_ && a.high_ == b.high_));
   }
-  std::size_t hash() const;
+  std::size_t hash() const {
+    return is_null() ? 0 : is_plain() ? mix_hash(mix_hash(low_, tail_), high_) : hash_by_content();
+  }
 
  private:
-  struct Shared : boost::intrusive_ref_counter<Shared> {
-    Shared(std::string long_text, Row list) : text(std::move(long_text)), items(std::move(list)) {}
-
+  struct Shared {
     std::string text;
     Row items;
+    std::atomic<std::size_t> owners = 1;
   };
+  static_assert(std::endian::native == std::endian::little,
+                "an inline string runs on into the low bytes of tail_");
+  static constexpr std::size_t inline_capacity = 22;
+  static constexpr std::uint8_t shared_mark = 0xFF;
 
-  template <class Scalar>
-  Value(Kind kind, Scalar scalar, int size = 0) : size_(static_cast<std::uint8_t>(size)), kind_(kind) {
-    std::memcpy(bytes_.data(), &scalar, sizeof scalar);
-  }
-  template <class Scalar>
-  Scalar load() const {
-    Scalar scalar;
-    std::memcpy(static_cast<void*>(&scalar), bytes_.data(), sizeof scalar);
-    return scalar;
-  }
+  Value(Kind kind, std::int64_t low, std::int64_t high = 0, int size = 0)
+      : low_(low), high_(high), tail_(static_cast<std::int64_t>(kind) << 56 | std::int64_t{size} << 48) {}
+
+  /// The length of an inline string, the scale of a decimal, or `shared_mark`.
+  std::uint8_t size() const { return static_cast<std::uint8_t>(tail_ >> 48); }
+  bool is_shared() const { return size() == shared_mark; }
+  Shared* shared() const { return std::bit_cast<Shared*>(low_); }
+  void retain() const { shared()->owners.fetch_add(1, std::memory_order_relaxed); }
+  static void release(Shared* shared);
+
   /// Whether equal values have equal bytes.
-  bool is_plain() const { return !shared_ && kind_ != Kind::Real && kind_ != Kind::Decimal; }
+  bool is_plain() const { return !is_shared() && kind() != Kind::Real && kind() != Kind::Decimal; }
   static std::weak_ordering compare(const Value& a, const Value& b);
+  std::size_t hash_by_content() const;
 
-  std::array<char, 22> bytes_{};
-  std::uint8_t size_ = 0;  ///< The length of an inline string, or the scale of a decimal.
-  Kind kind_ = Kind::Null;
-  boost::intrusive_ptr<const Shared> shared_;
+  std::int64_t low_ = 0;
+  std::int64_t high_ = 0;
+  std::int64_t tail_ = 0;  ///< The kind in its top byte, then the size. Zero for NULL.
 };
 
 struct RowHash {
-  std::size_t operator()(const Row& row) const;
+  std::size_t operator()(std::span<const Value> row) const {
+    std::size_t seed = 0;
+    for (const Value& value : row) seed = mix_hash(seed, value.hash());
+    return seed;
+  }
 };
 
 /// The values of `row` at `columns`.
 Row pick(const Row& row, const std::vector<std::size_t>& columns);
 
 /// `left` followed by `right`.
-Row concat(Row left, const Row& right);
+Row concat(Row left, std::span<const Value> right);
+inline Row concat(Row left, const Row& right) { return concat(std::move(left), std::span(right)); }
 
 }  // namespace tidemark

@@ -30,7 +30,7 @@ std::vector<Span> windows_of(const Window& window, Millis wall) {
   return spans;
 }
 
-Row window_columns(const Window& window, Span span, const Settings& settings) {
+std::array<Value, 3> window_columns(const Window& window, Span span, const Settings& settings) {
   const Millis last = window.zoned ? settings.zone.instant(span.end - 1) : span.end - 1;
   return {Value::timestamp(span.start), Value::timestamp(span.end),
           window.processing ? Value() : Value::timestamp(last)};

@@ -5,6 +5,7 @@
 // when the watermark reaches 09:09:59.999.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "model/expr.hpp"
@@ -49,7 +50,7 @@ std::vector<Span> windows_of(const Window& window, Millis wall);
 std::optional<Span> first_window(const Window& window, Millis wall, Millis ending_after);
 
 /// The values of window_start, window_end and window_time.
-Row window_columns(const Window& window, Span span, const Settings& settings);
+std::array<Value, 3> window_columns(const Window& window, Span span, const Settings& settings);
 
 /// How far the time of `window` has come: the watermark, or the last millisecond that the clock has left.
 inline Millis progress(const Window& window, const Context& now) {

@@ -42,33 +42,30 @@ class Simulator::Job {
       }
       if (const auto* scan = node->as<Scan>()) scans_[scan->table].push_back(&stage);
     }
+    for (std::size_t table = 0; table < scans_.size(); ++table)
+      if (!scans_[table].empty()) scanned_.push_back(table);
     passed_on_.resize(stages.size(), no_watermark);
   }
 
   void play(const Step& step) {
     const Plan& plan = runtime_.plan;
     check_step(plan, step, runtime_.step);
+    bool time_moves = runtime_.step == 0;
     if (const Millis clock = clock_after(step, clock_); clock != clock_) {
+      time_moves = true;
       clock_ = clock;
       for (const StagePointer& stage : stages) stage->move_clock(clock);
     }
-    for (std::size_t table = 0; table < scans_.size(); ++table)
-      if (!scans_[table].empty())
-        watermarks[table] = watermark_after(plan, table, step, {watermarks[table], clock_});
+    for (const std::size_t table : scanned_) {
+      const Millis watermark = watermark_after(plan, table, step, {watermarks[table], clock_});
+      time_moves |= std::exchange(watermarks[table], watermark) != watermark;
+    }
     if (runtime_.step == 0)
       for (const StagePointer& stage : stages)
         if (stage->node().as<Values>() != nullptr) stage->receive(0, Op::Insert, {});
     if (step.kind == Step::Change)
       for (Stage* scan : scans_[step.table]) scan->receive(0, step.op, step.row);
-
-    for (const StagePointer& stage : stages) {
-      const Node& node = stage->node();
-      const auto* scan = node.as<Scan>();
-      stage->end_step(scan != nullptr
-                          ? watermarks[scan->table]
-                          : input_watermark(node, [&](const Node& input) { return passed_on_[input.id]; }));
-      passed_on_[node.id] = output_watermark(node, stage->now().watermark);
-    }
+    if (time_moves || runtime_.has_work) end_step();
     ++runtime_.step;
   }
 
@@ -76,8 +73,21 @@ class Simulator::Job {
   std::vector<Millis> watermarks;    ///< By table.
 
  private:
+  void end_step() {
+    for (const StagePointer& stage : stages) {
+      const Node& node = stage->node();
+      const auto* scan = node.as<Scan>();
+      const auto passed_on = [&](const Node& input) { return passed_on_[input.id]; };
+      const Millis watermark = scan != nullptr ? watermarks[scan->table] : input_watermark(node, passed_on);
+      stage->end_step(watermark);
+      passed_on_[node.id] = output_watermark(node, watermark);
+    }
+    runtime_.has_work = false;
+  }
+
   Runtime runtime_;
   std::vector<StagePointer> taps_;
+  std::vector<std::size_t> scanned_;        ///< The tables that the query reads.
   std::vector<std::vector<Stage*>> scans_;  ///< By table.
   std::vector<Millis> passed_on_;           ///< Each stage's output watermark.
   Millis clock_ = 0;

@@ -9,8 +9,8 @@
 namespace tidemark {
 namespace {
 
-/// Wide enough that a retraction leaves no trace, and that a variance does not cancel its own digits.
-using Wide = boost::multiprecision::cpp_bin_float_100;
+/// WideReal enough that a retraction leaves no trace, and that a variance does not cancel its own digits.
+using WideReal = boost::multiprecision::cpp_bin_float_100;
 
 /// Of integers or decimals.
 struct ExactSumState {
@@ -70,8 +70,8 @@ struct Moments {
   std::int64_t rows = 0;
   std::int64_t upward = 0;    ///< Infinities and NaNs are counted, since they cannot be subtracted.
   std::int64_t downward = 0;  ///< NaN counts both ways.
-  Wide sum;
-  Wide squares;
+  WideReal sum;
+  WideReal squares;
 
   void add(const Value& value, std::int64_t count, bool with_squares) {
     rows += count;
@@ -81,8 +81,8 @@ struct Moments {
       downward += value.real() > 0 ? 0 : count;
       return;
     }
-    const Wide number =
-        is_real ? Wide(value.real()) : Wide(boost::multiprecision::int128_t(as_decimal(value).unscaled));
+    const WideReal number = is_real ? WideReal(value.real())
+                                    : WideReal(boost::multiprecision::int128_t(as_decimal(value).unscaled));
     sum += count > 0 ? number : -number;
     if (with_squares) squares += number * number * count;
   }
@@ -124,13 +124,13 @@ struct VarianceState : Moments {
     if (degrees <= 0) return {};
     if (upward + downward > 0) return Value::real(NAN);
     // In units of the result's last digit, so that an exact half stays exact.
-    const Wide unit = pow(Wide(10), (root ? 2 : 1) * type.scale);
-    Wide spread =
-        abs(squares * rows - sum * sum) * unit / (pow(Wide(10), 2 * argument_scale) * rows * degrees);
+    const WideReal unit = pow(WideReal(10), (root ? 2 : 1) * type.scale);
+    WideReal spread =
+        abs(squares * rows - sum * sum) * unit / (pow(WideReal(10), 2 * argument_scale) * rows * degrees);
     if (root) spread = sqrt(spread);
     if (type.is_floating()) return real_of_kind(spread.convert_to<double>(), type.kind);
     if (spread >= 1e38) return {};
-    const Wide whole = floor(type.is_integer() ? spread : spread + 0.5);
+    const WideReal whole = floor(type.is_integer() ? spread : spread + 0.5);
     const auto digits = whole.convert_to<boost::multiprecision::int128_t>().convert_to<Int128>();
     return type.is_integer() ? Value::integer(wrap_integer(digits, type.kind))
                              : fit_decimal({digits, type.scale}, type);

@@ -129,7 +129,7 @@ Bag denote(const WindowAggregate& aggregate, const Turn& turn) {
 
 Bag denote_window_rank(const Rank& rank, const Turn& turn) {
   const KeyOf partition = [&](const Arrival& each) {
-    return concat(pick(each.row, rank.partition), {each.row[rank.order[0].column]});
+    return concat(pick(each.row, rank.partition), Row{each.row[rank.order[0].column]});
   };
   admit_to_windows(turn, 0, rank.window->window, attached_windows(*rank.window),
                    rank.ties == Rank::Unspecified ? nullptr : partition);

@@ -48,11 +48,11 @@ class AggregateStage final : public Stage {
 using Groups = InOrder<Group>;
 
 template <class Send>
-void window_results(const Groups& groups, const Row& bounds, Send send) {
+void window_results(const Groups& groups, std::span<const Value> bounds, Send send) {
   Row result;
   for (const auto& [key, group] : groups) {
     if (group.rows == 0) continue;
-    result = key;
+    result.assign(key.begin(), key.end());
     Aggregator::append_results(group, result);
     result.insert(result.end(), bounds.begin(), bounds.end());
     send(result);

@@ -24,9 +24,10 @@ class AttachedWindows : public Stage {
     const auto late = [&](Span each) { return is_late(window_, each.end, now_, settings()); };
     if (!late(span)) return &open_[{span.end, span.start}];
     // A row comes once for each of its windows, and is reported with the last that it misses.
-    const std::vector<Span>* siblings = runtime_.sibling_windows;
-    const std::vector<Span> all =
-        siblings != nullptr && std::ranges::binary_search(*siblings, span) ? *siblings : std::vector{span};
+    const Runtime::Copying* copying = runtime_.copying;
+    std::vector<Span> all;
+    if (copying != nullptr && *copying->window == window_) all = windows_of(window_, copying->wall);
+    if (!std::ranges::binary_search(all, span)) all = {span};
     const auto first_open = std::ranges::partition_point(all, late);
     if (*std::prev(first_open) == span) report_late(row, {all.begin(), first_open}, first_open == all.end());
     return nullptr;

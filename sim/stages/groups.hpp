@@ -6,7 +6,7 @@
 namespace tidemark {
 
 struct Group {
-  std::vector<std::unique_ptr<Accumulator>> accumulators;  ///< None until its first row.
+  absl::InlinedVector<std::unique_ptr<Accumulator>, 2> accumulators;  ///< None until its first row.
   std::int64_t rows = 0;
 };
 
@@ -17,7 +17,7 @@ class Aggregator {
 
   void update(Group& group, Op op, const Row& row, const Context& met) {
     group.rows += adds(op) ? 1 : -1;
-    for (std::size_t call = 0; call < calls_.size(); ++call) update(group, call, op, row, met);
+    for (std::size_t call = 0; call < arguments_.size(); ++call) update(group, call, op, row, met);
   }
 
   void update(Group& group, std::size_t call, Op op, const Row& row, const Context& met) {
@@ -58,7 +58,7 @@ class Aggregator {
 template <class Mapped>
 class InOrder {
  public:
-  Mapped& operator[](const Row& key) {
+  Mapped& operator[](std::span<const Value> key) {
     const auto [place, is_new] = places_.try_emplace(key, entries_.size());
     if (is_new) entries_.emplace_back(key, Mapped());
     return entries_[place->second].second;
@@ -69,7 +69,7 @@ class InOrder {
 
  private:
   ByRow<std::size_t> places_;
-  std::vector<std::pair<Row, Mapped>> entries_;
+  std::vector<std::pair<StoredKey, Mapped>> entries_;
 };
 
 }  // namespace tidemark

@@ -118,13 +118,17 @@ class RankStage final : public Stage {
 class WindowRank final : public AttachedWindows<InOrder<Leaders>> {
  public:
   WindowRank(const Rank& rank, const Node& node, Runtime& runtime)
-      : AttachedWindows(node, runtime, rank.window->window), rank_(rank) {}
+      : AttachedWindows(node, runtime, rank.window->window), rank_(rank), within_window_(rank.partition) {
+    std::erase_if(within_window_, [&](std::size_t column) {
+      return column == rank.window->start || column == rank.window->end;
+    });
+  }
 
  private:
   void change(std::size_t /*side*/, Op /*op*/, const Row& row, const Context& /*met*/) override {
     InOrder<Leaders>* partitions = admit(rank_.window->of(row), row);
     if (partitions == nullptr) return;
-    pick_into(key_, row, rank_.partition);
+    pick_into(key_, row, within_window_);
     Leaders& leaders = (*partitions)[key_];
     const std::size_t place = place_among(leaders, row, rank_);
     if (place >= rank_.last) return;
@@ -145,6 +149,7 @@ class WindowRank final : public AttachedWindows<InOrder<Leaders>> {
   }
 
   const Rank& rank_;
+  Columns within_window_;  ///< The partition's other columns.
   Row key_;
 };
 

@@ -1,4 +1,5 @@
 // Stages with no state: each change gives changes of the same kind.
+#include <algorithm>
 #include <utility>
 
 #include "model/rows.hpp"
@@ -74,20 +75,22 @@ StagePointer make_stage(const UnionAll& /*all*/, const Node& node, Runtime& runt
 
 StagePointer make_stage(const WindowTable& table, const Node& node, Runtime& runtime) {
   if (table.window.kind == Window::Session) return make_session_stage(node, runtime);
-  return row_by_row(
-      node, runtime, [&table, &runtime](const Row& row, const Context& met, Row& result, const auto& send) {
-        const Settings& settings = runtime.plan.settings;
-        const std::vector<Span> spans =
-            windows_of(table.window, wall_time_of(row, table.time, table.window, met, settings));
-        const auto* outer = std::exchange(runtime.sibling_windows, &spans);
-        result = row;
-        for (const Span span : spans) {
-          result.resize(row.size());
-          for (const Value& bound : window_columns(table.window, span, settings)) result.push_back(bound);
-          send(result);
-        }
-        runtime.sibling_windows = outer;
-      });
+  return row_by_row(node, runtime,
+                    [&table, &runtime](const Row& row, const Context& met, Row& result, const auto& send) {
+                      const Settings& settings = runtime.plan.settings;
+                      const Window& window = table.window;
+                      const Millis wall = wall_time_of(row, table.time, window, met, settings);
+                      const Runtime::Copying copying{&window, wall};
+                      const auto* outer = std::exchange(runtime.copying, &copying);
+                      result.resize(row.size() + 3);
+                      const auto bounds = std::ranges::copy(row, result.begin()).out;
+                      for (auto span = first_window(window, wall, wall); span;
+                           span = first_window(window, wall, span->end)) {
+                        std::ranges::move(window_columns(window, *span, settings), bounds);
+                        send(result);
+                      }
+                      runtime.copying = outer;
+                    });
 }
 
 }  // namespace tidemark

@@ -112,7 +112,7 @@ class SessionStage final : public Stage {
     Partition& partition = entry->second;
     if (partition.sessions.empty()) return partitions_.erase(entry);
     const Millis end = partition.sessions.begin()->second.end;
-    if (end < partition.alarm) alarms_.emplace(partition.alarm = end, entry->first);
+    if (end < partition.alarm) alarms_.emplace(partition.alarm = end, entry->first.row());
   }
 
   void finish_step() override {
@@ -124,7 +124,7 @@ class SessionStage final : public Stage {
       Sessions& sessions = partition->second.sessions;
       if (sessions.begin()->second.end == alarm.key()) {
         auto closed = sessions.extract(sessions.begin());
-        release(partition->first, {closed.key(), alarm.key()}, closed.mapped());
+        release(alarm.mapped(), {closed.key(), alarm.key()}, closed.mapped());
       }
       partition->second.alarm = end_of_time;
       set_alarm(partition);
@@ -132,7 +132,7 @@ class SessionStage final : public Stage {
   }
 
   void release(const Row& key, Span span, Session& session) {
-    const Row bounds = window_columns(window_, span, settings());
+    const std::array bounds = window_columns(window_, span, settings());
     for (Member& member : session.members) {
       if (table_ != nullptr)
         emit(Op::Insert, concat(std::move(member.row), bounds));
@@ -140,9 +140,9 @@ class SessionStage final : public Stage {
         aggregator_->update(session.group, Op::Insert, member.row, member.met);
     }
     if (aggregate_ != nullptr) {
-      Row result = key;
-      Aggregator::append_results(session.group, result);
-      emit(Op::Insert, concat(std::move(result), bounds));
+      result_ = key;
+      Aggregator::append_results(session.group, result_);
+      emit(Op::Insert, result_ = concat(std::move(result_), bounds));
     }
     runtime_.observer.closed(node_, span);
   }
@@ -165,6 +165,7 @@ class SessionStage final : public Stage {
   ByRow<Partition> partitions_;
   std::multimap<Millis, Row> alarms_;
   Row key_;
+  Row result_;
 };
 
 }  // namespace

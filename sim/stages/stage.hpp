@@ -3,23 +3,50 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include "model/expiry.hpp"
 #include "sim/simulator.hpp"
 
 namespace tidemark {
 
+/// Most keys are one value, which then lies in the table itself.
+struct StoredKey : absl::InlinedVector<Value, 1> {
+  StoredKey(std::span<const Value> row) : InlinedVector(row.begin(), row.end()) {}
+  StoredKey(const Row& row) : StoredKey(std::span(row)) {}
+
+  Row row() const { return {begin(), end()}; }
+};
+
+struct KeyHash : RowHash {
+  using is_transparent = void;
+};
+
+struct SameKey {
+  using is_transparent = void;
+
+  bool operator()(std::span<const Value> a, std::span<const Value> b) const {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+  }
+};
+
 /// Its order differs from run to run, so nothing that shows may depend on it.
 template <class Mapped>
-using ByRow = absl::flat_hash_map<Row, Mapped, RowHash>;
+using ByRow = absl::flat_hash_map<StoredKey, Mapped, KeyHash, SameKey>;
 
 /// What the stages of one job share.
 struct Runtime {
+  /// The row that a window function is copying into its windows.
+  struct Copying {
+    const Window* window;
+    Millis wall;
+  };
+
   const Plan& plan;
   Observer& observer;
   std::size_t step = 0;
-  /// While a window function copies a row into its windows: all of them.
-  const std::vector<Span>* sibling_windows = nullptr;
+  const Copying* copying = nullptr;
+  bool has_work = false;  ///< Some stage has more to do in this step, even if time stands still.
 };
 
 class Stage {
@@ -40,9 +67,10 @@ class Stage {
   }
   void move_clock(Millis clock);
   void end_step(Millis watermark) {
+    if (watermark == now_.watermark && now_.clock == before_.clock && !runtime_.has_work) return;
     now_.watermark = watermark;
-    if (now_ != before_ || has_work_) finish_step();
-    before_ = now_;
+    finish_step();
+    before_ = {watermark, now_.clock};
   }
 
   const Node& node() const { return node_; }
@@ -52,7 +80,7 @@ class Stage {
  protected:
   /// `met` is the present, or for a retraction the times that its row met.
   virtual void change(std::size_t side, Op op, const Row& row, const Context& met) = 0;
-  /// Called if time has moved from `before_` to `now_`, or if `has_work_`.
+  /// Called if time has moved from `before_` to `now_`, or if the runtime `has_work`.
   virtual void finish_step() {}
   /// Drops the state of a key whose TTL is over.
   virtual void forget(std::size_t /*side*/, const Row& /*key*/) {}
@@ -73,7 +101,6 @@ class Stage {
   Runtime& runtime_;
   Context before_;
   Context now_;
-  bool has_work_ = false;
   std::array<Expiry, 2> expiry_;
 
  private:
@@ -91,8 +118,8 @@ using StagePointer = std::unique_ptr<Stage>;
 /// Evaluates into a row that is used again, to spare an allocation.
 inline void evaluate_into(Row& values, const std::vector<Expr>& exprs, const Row& row,
                           const Context& context) {
-  values.resize(exprs.size());
-  for (std::size_t i = 0; i < exprs.size(); ++i) {
+  if (values.size() != exprs.size()) values.resize(exprs.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
     if (exprs[i].kind == Expr::Column)
       values[i] = row[exprs[i].column];
     else

@@ -110,14 +110,13 @@ class UpsertStage final : public Stage {
       show_last(key);
     } else {
       unsettled_.push_back(key);
-      has_work_ = true;
+      runtime_.has_work = true;
     }
   }
 
   void finish_step() override {
     for (const Row& key : unsettled_) show_last(key);
     unsettled_.clear();
-    has_work_ = false;
   }
 
   void show_last(const Row& key) {

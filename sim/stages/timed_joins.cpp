@@ -103,7 +103,7 @@ class ProbeJoin final : public Stage {
   void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
     if (side == 0) {
       waiting_.emplace(time(0, row), std::pair(op, row));
-      has_work_ = temporal_ == nullptr;
+      runtime_.has_work |= temporal_ == nullptr;
     } else if (const std::optional<Row> key = join_key(join_, 1, row); !key) {
       return;
     } else if (temporal_ != nullptr) {
@@ -116,7 +116,7 @@ class ProbeJoin final : public Stage {
   }
 
   void finish_step() override {
-    if (!std::exchange(has_work_, false) && now_.watermark == before_.watermark) return;
+    if (temporal_ != nullptr && now_.watermark == before_.watermark) return;
     for (; !waiting_.empty() && waiting_.begin()->first <= now_.watermark; waiting_.erase(waiting_.begin())) {
       const auto& [op, row] = waiting_.begin()->second;
       const Bag results = adds(op) ? probe(row) : take_oldest(given_, row);

@@ -1,0 +1,166 @@
+"""Times Tidemark beside Flink and DuckDB, checks that their results agree, and prints Markdown tables.
+
+python3 bench/replay.py [lab] [windows] [operators] [scaling] [formats]
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from workloads import OTHERS, WINDOWS, Data, Query
+
+ROOT = Path(__file__).resolve().parent.parent
+SHAPES = [
+    Data(2_000_000, shops=10, disorder=0),
+    Data(2_000_000, shops=1_000_000, disorder=3600),
+]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def cost_of(command: Sequence[str | Path], repeats: int = 1, folder: Path | None = None) -> Cost:
+    """The fastest of some runs, start-up included."""
+    costs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status != 0:
+            sys.exit(f"this failed: {' '.join(map(str, command))}")
+        costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1024))
+    return min(costs, key=lambda cost: cost.seconds)
+
+
+def output_of(command: Sequence[str | Path]) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+class Bench:
+    def __init__(self, tidemark: Path, folder: Path, flink_parallelism: int) -> None:
+        self.tidemark = tidemark
+        self.folder = folder
+        self.parallelism = flink_parallelism
+        self.duckdb = folder / "duckdb/bin/duckdb"
+        folder.mkdir(parents=True, exist_ok=True)
+        if not self.duckdb.exists():
+            prefix = folder / "duckdb"
+            output_of(["micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "duckdb-cli"])
+        engine = ROOT / "adapters/flink/engine"
+        output_of([engine, "install"])
+        self.jars = output_of([engine, "list"]).splitlines()[0].split("\t")[2] + "/lib/*"
+        output_of(["javac", "-proc:none", "-cp", self.jars, "-d", folder, ROOT / "bench/FlinkScript.java"])
+
+    def script(self, data: Data, statements: str) -> Path:
+        if not data.file_in(self.folder).exists():
+            output_of([self.duckdb, "-c", data.generator(self.folder)])
+        path = self.folder / "query.sql"
+        path.write_text(f"{data.table(self.folder)}{statements};\n")
+        return path
+
+    def flink(self, script: Path) -> list[str | Path]:
+        opened = [f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in ("lang", "util", "time", "nio")]
+        options = ["-Xmx8g", "-XX:+UseParallelGC", "-Dlog4j2.level=OFF", "-cp", f"{self.folder}:{self.jars}"]
+        return ["java", *opened, *options, "FlinkScript", script, str(self.parallelism)]
+
+    def replay(self, data: Data, query: Query, output: str = "summary") -> Cost:
+        return cost_of([self.tidemark, "run", self.script(data, query.sql), "--format", output], repeats=3)
+
+    def beside_flink(self, data: Data, query: Query) -> list[str]:
+        self.check_agreement(data, query)
+        ours = self.replay(data, query)
+        into_blackhole = f"CREATE TABLE sink WITH ('connector' = 'blackhole') AS {query.sql}"
+        theirs = cost_of(self.flink(self.script(data, into_blackhole)))
+        return [
+            *(f"{cost.seconds:.2f} s, {cost.megabytes:,.0f} MB" for cost in (ours, theirs)),
+            f"{theirs.seconds / ours.seconds:.1f}",
+        ]
+
+    def batch(self, data: Data, sql: str) -> list[str | Path]:
+        return [self.duckdb, "-csv", "-c", data.batch_table(self.folder) + sql]
+
+    def check_agreement(self, data: Data, query: Query) -> None:
+        digest = "SELECT COUNT(*), SUM(n) FROM ({})".format
+        script = self.script(data, digest(query.sql))
+        commands = [[self.tidemark, "run", script, "--format", "final"], self.flink(script)]
+        if query.batch_sql:
+            commands.append(self.batch(data, digest(query.batch_sql)))
+        answers = [re.findall(r"(\d+)[ |,]+(\d+)", output_of(command))[-1] for command in commands]
+        if len(set(answers)) > 1:
+            sys.exit(f"{query.name} over {data}: Tidemark, Flink and DuckDB give {answers}")
+
+    def lab(self) -> None:
+        heading("Lab, 120 rows", "Tidemark", "Flink", "Flink / Tidemark")
+        script = ROOT / "scenarios/examples/lab/tumble.sql"
+        ours = cost_of([self.tidemark, "run", script], repeats=20)
+        theirs = cost_of(self.flink(script), repeats=2, folder=script.parent)
+        row("TUMBLE", f"{ours.seconds * 1000:.1f} ms", f"{theirs.seconds:.2f} s", f"{theirs.seconds / ours.seconds:.0f}")
+
+    def windows(self) -> None:
+        data = Data(10_000_000, shops=1000, disorder=20)
+        heading(f"{data.rows:,} rows", "Tidemark", "Flink", "Flink / Tidemark", "DuckDB, as a batch")
+        for query in WINDOWS:
+            cells = self.beside_flink(data, query)
+            batch = cost_of(self.batch(data, f"SELECT MAX(COLUMNS(*)) FROM ({query.batch_sql})"))
+            row(query.name, *cells, f"{batch.seconds:.2f} s")
+
+    def operators(self) -> None:
+        data = Data(2_000_000, shops=1000, disorder=20)
+        heading(f"{data.rows:,} rows", "Tidemark", "Flink", "Flink / Tidemark")
+        for query in OTHERS:
+            row(query.name, *self.beside_flink(data, query))
+        row("TUMBLE from JSON Lines", *self.beside_flink(replace(data, format="json"), WINDOWS[0]))
+        for query in WINDOWS:
+            row(f"{query.name}, {SHAPES[1]}", *self.beside_flink(SHAPES[1], query))
+
+    def scaling(self) -> None:
+        heading("200,000 and 2,000,000 rows", *map(str, SHAPES))
+        for query in WINDOWS + OTHERS:
+            pairs = [[self.replay(replace(data, rows=rows), query).seconds for rows in (data.rows // 10, data.rows)] for data in SHAPES]
+            row(query.name, *(f"{small:.2f} s, {large:.2f} s ({large / small:.0f} times)" for small, large in pairs))
+
+    def formats(self) -> None:
+        data = Data(2_000_000, shops=1000, disorder=20)
+        heading(f"{data.rows:,} rows in and out", "Tidemark")
+        for output in ("summary", "csv", "tableau", "json", "final"):
+            row(f"`--format {output}`", f"{self.replay(data, Query('all', 'SELECT * FROM orders'), output).seconds:.2f} s")
+
+
+def main() -> None:
+    parts: dict[str, Callable[[Bench], None]] = {
+        part.__name__: part for part in (Bench.lab, Bench.windows, Bench.operators, Bench.scaling, Bench.formats)
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", help="the tables to measure; all by default")
+    parser.add_argument("--tidemark", type=Path, default=ROOT / "build/tidemark")
+    parser.add_argument("--data", type=Path, default=ROOT / "build/bench", help="where to keep about 1 GB of input")
+    parser.add_argument("--flink-parallelism", type=int, default=1)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"there is no part {', '.join(sorted(unknown))}")
+    bench = Bench(options.tidemark.resolve(), options.data.resolve(), options.flink_parallelism)
+    for name in options.parts or parts:
+        parts[name](bench)
+
+
+if __name__ == "__main__":
+    main()
