@@ -134,6 +134,7 @@ Answer read_located_answer(const Located& json, const Plan* plan, TypeParser typ
       answer.changelog.push_back({step, read_op(change), read_row(change["row"], columns, zone)});
     }
   }
+  for (Change& change : answer.changelog) change.row = as_shown(std::move(change.row), columns);
   return answer;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/calendar.hpp"
+
 namespace tidemark {
 namespace {
 
@@ -25,7 +27,27 @@ Row exact_part(Row row) {
   return row;
 }
 
+Value shown_value(Value value, const Type& type) {
+  if (value.is_null()) return value;
+  if (type.is_timestamp()) return Value::timestamp(cut_fraction(value.timestamp(), type.precision));
+  if (type.kind == Type::Time) return Value::integer(cut_fraction({value.integer()}, type.precision).millis);
+  if (!type.is_nested() || type.kind == Type::Multiset) return value;
+  const Type entry{Type::Row, 0, 0, type.fields};
+  Row items = value.list();
+  for (std::size_t i = 0; i < items.size(); ++i)
+    items[i] = shown_value(items[i],
+                           type.kind == Type::Map ? entry : type.fields[type.kind == Type::Row ? i : 0].type);
+  if (type.kind == Type::Map) std::ranges::sort(items);
+  return Value::list(std::move(items));
+}
+
 }  // namespace
+
+Row as_shown(Row row, const std::vector<Column>& columns) {
+  for (std::size_t i = 0; i < std::min(row.size(), columns.size()); ++i)
+    row[i] = shown_value(std::move(row[i]), columns[i].type);
+  return row;
+}
 
 std::string_view to_string(Op op) { return op_names[static_cast<std::size_t>(op)]; }
 

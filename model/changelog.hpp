@@ -48,6 +48,10 @@ struct Answer {
 /// Rows with repeats, in no particular order.
 using Bag = std::vector<Row>;
 
+/// The row as an answer shows it: times are cut to their types' digits, and maps are in the order of their
+/// keys.
+Row as_shown(Row row, const std::vector<Column>& columns);
+
 /// Equality, except that floating-point numbers may differ by a relative 1e-9.
 bool nearly_equal(const Row& a, const Row& b);
 

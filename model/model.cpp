@@ -115,8 +115,10 @@ Answer define(const Plan& plan, std::span<const Step> steps) {
     try {
       Choices own_pick;
       const Input change = world.play(steps[step], step, own_pick);
-      for (const Row& row : change.removed) answer.changelog.push_back({step, Op::Delete, row});
-      for (const Row& row : change.added) answer.changelog.push_back({step, Op::Insert, row});
+      for (const Row& row : change.removed)
+        answer.changelog.push_back({step, Op::Delete, as_shown(row, answer.columns)});
+      for (const Row& row : change.added)
+        answer.changelog.push_back({step, Op::Insert, as_shown(row, answer.columns)});
     } catch (const QueryFailure& failure) {
       answer.fails = failure.what();
       answer.failed_step = step;

@@ -113,7 +113,9 @@ Answer simulate(const Plan& plan, std::span<const Step> steps) {
     Answer answer;
     std::size_t step = 0;
 
-    void changed(Op op, const Row& row) override { answer.changelog.push_back({step, op, row}); }
+    void changed(Op op, const Row& row) override {
+      answer.changelog.push_back({step, op, as_shown(row, answer.columns)});
+    }
   } recorder;
   recorder.answer = {plan.root.columns, {}, plan.key()};
   Simulator simulator(plan, recorder);

@@ -54,6 +54,12 @@ Input World::play(const Step& step, std::size_t number, Choices& choices) {
   return outputs.back();
 }
 
+Bag World::table() const {
+  Bag rows;
+  for (const Row& row : states_.back().table) rows.push_back(as_shown(row, plan_->root.columns));
+  return rows;
+}
+
 void World::normalise() {
   for (const Node* node : nodes_) {
     NodeState& state = states_[node->id];

@@ -12,7 +12,8 @@ class World {
   /// Gives every node its turn, inputs first, and returns how the result changed.
   Input play(const Step& step, std::size_t number, Choices& choices);
 
-  const Bag& table() const { return states_.back().table; }
+  /// The result, as an answer shows it.
+  Bag table() const;
 
   /// Forgets the orders and times that cannot show any more, so that worlds with one future compare equal.
   void normalise();
