@@ -46,7 +46,7 @@ Expiry::Expiry(const Node& node, std::size_t side) : node_(&node), side_(side), 
     restarts_ = forgets_rows(node);
     piecewise_ = !restarts_;
   } else {
-    restarts_ = node.as<KeepFirst>() != nullptr;
+    restarts_ = node.as<KeepFirst>() != nullptr || node.as<Scan>() != nullptr;
     piecewise_ = node.as<SetOperation>() != nullptr;
   }
 }

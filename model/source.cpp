@@ -58,4 +58,13 @@ Row scanned_row(const Table& table, Row row, const Context& now) {
   return row;
 }
 
+void require_materializer(const Plan& plan, Position where) {
+  const auto option = plan.options.find("table.exec.sink.upsert-materialize");
+  if (option != plan.options.end() && lower_ascii(option->second) == "none")
+    throw NotModelled(
+        fmt::format("several rows share a key of this sink, which is not modelled with '{}' = 'NONE'",
+                    option->first),
+        where);
+}
+
 }  // namespace tidemark

@@ -30,4 +30,7 @@ inline Millis clock_after(const Step& step, Millis before) {
   return step.kind == Step::Clock && step.time > before ? step.time : before;
 }
 
+/// For a sink that retracts one of several rows of a key. Throws NotModelled if Flink would lose the others.
+void require_materializer(const Plan& plan, Position where);
+
 }  // namespace tidemark

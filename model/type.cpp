@@ -100,8 +100,9 @@ bool is_assignable(const Type& from, const Type& to) {
            std::ranges::equal(from.fields, to.fields, is_assignable, &Field::type, &Field::type);
   }
   if (from.is_numeric() && to.is_numeric()) return from.kind <= to.kind || to.kind == Type::Decimal;
-  return from.kind == to.kind || (from.is_text() && to.is_text()) || (from.is_binary() && to.is_binary()) ||
-         (from.is_timestamp() && to.is_timestamp());
+  if (from.kind == Type::Timestamp && (to.kind == Type::Date || to.kind == Type::Time)) return true;
+  return from.kind == to.kind || (from.is_text() && to.kind == Type::VarChar) ||
+         (from.is_binary() && to.kind == Type::VarBinary) || (from.is_timestamp() && to.is_timestamp());
 }
 
 }  // namespace tidemark

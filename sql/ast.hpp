@@ -208,9 +208,10 @@ struct Insert {
   std::vector<Name> columns;
   std::vector<Select::Item> partition;  ///< Constants for the columns of a static partition.
   std::shared_ptr<const Query> query;
+  bool overwrite = false;
 };
 
-/// A statement about a catalog, after which an unknown table may be a real one.
+/// A statement about a catalog or a database, after which an unknown table may be a real one.
 struct UseCatalog {};
 
 using Statement =

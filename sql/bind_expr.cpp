@@ -92,6 +92,13 @@ std::vector<Expr> bind_exprs(const std::vector<ast::Expr>& exprs, const Clause& 
   return bound;
 }
 
+Expr bind_output(const ast::Expr& expr, const Clause& clause) {
+  Expr value = bind_expr(expr, clause);
+  if (value.type.kind == Type::Null)
+    throw InvalidSql("this NULL needs a type, as in CAST(NULL AS INT)", expr.where);
+  return value;
+}
+
 Expr bind_condition(const ast::Expr& expr, const Clause& clause) {
   Expr condition = bind_expr(expr, clause);
   if (condition.type.kind != Type::Boolean)
@@ -112,6 +119,7 @@ AggregateCall bind_aggregate(const ast::Expr& expr, const Clause& clause) {
   std::vector<Expr> conditions;
   if (expr.filter) conditions.push_back(bind_condition(*expr.filter, clause));
   if (expr.ignore_nulls) {
+    if (expr.name == "LAG") throw NotModelled("LAG with IGNORE NULLS is not modelled", expr.where);
     if (expr.name != "ARRAY_AGG") throw InvalidSql("only ARRAY_AGG takes IGNORE NULLS", expr.where);
     conditions.push_back(call("IS NOT NULL", {aggregate.arguments.front()}, settings));
   }

@@ -51,8 +51,8 @@ Relation bind_unnest(Relation left, const ast::From& from, bool outer, const Env
 Relation join_unnest(Relation left, const ast::From::Join& join, Position where,
                      const Environment& environment) {
   Relation both = bind_unnest(std::move(left), *join.right, join.kind == Join::Left, environment);
-  const std::vector<Expr> conditions =
-      join.on ? conjuncts(bind_condition(*join.on, {environment, both.scope, "ON"})) : std::vector<Expr>();
+  std::vector<Expr> conditions;
+  if (join.on) conditions = conjuncts(bind_condition(*join.on, {environment, both.scope, "ON"}));
   if (join.kind != Join::Inner && (join.kind != Join::Left || !conditions.empty()))
     throw InvalidSql("UNNEST is joined by CROSS JOIN, or by LEFT JOIN ... ON TRUE", where);
   both.node = filtered(std::move(both.node), conditions);
@@ -79,6 +79,19 @@ std::vector<Expr> merge_columns(const ast::From::Join& join, Scope& left, Scope&
     equalities.push_back(call("=", sides, settings, name.where));
   }
   return equalities;
+}
+
+/// Whether the column is PROCTIME(). A lookup takes it even after a join has made it an ordinary value.
+bool holds_clock(const Node& node, std::size_t column) {
+  if (const auto* project = node.as<Project>()) {
+    const Expr& value = project->values[column];
+    return value.kind == Expr::Column ? holds_clock(node.inputs.front(), value.column)
+                                      : value.is_call("PROCTIME");
+  }
+  if (node.as<Join>() == nullptr && node.as<Filter>() == nullptr) return false;
+  const std::size_t width = node.inputs.front().columns.size();
+  if (column < width) return holds_clock(node.inputs.front(), column);
+  return !node.as<Join>()->only_tests() && holds_clock(node.inputs.back(), column - width);
 }
 
 Relation bind_aliased(const ast::From& from, const Environment& environment);
@@ -110,14 +123,21 @@ Relation bind_join(const ast::From::Join& join, Position where, const Environmen
     if (time.kind != Expr::Column || time.column >= width)
       throw InvalidSql("FOR SYSTEM_TIME AS OF takes a time attribute of the left table", table->as_of->where);
     bound.timing = Join::Temporal{{time.column}};
+    if (holds_clock(left.node, time.column)) bound.timing = Join::Lookup{};
   }
   std::ranges::move(merge_columns(join, left.scope, right.scope, where, environment.settings()),
                     std::back_inserter(conditions));
   Scope scope = std::move(left.scope);
   std::ranges::move(right.scope.entries, std::back_inserter(scope.entries));
-  if (join.on) conditions.push_back(bind_condition(*join.on, {environment, scope, "ON"}));
+  // The condition of an inner join is a filter above it, and so may hold subqueries.
+  Deferred deferred;
+  const Clause on{environment, scope, "ON", join.kind == Join::Inner ? &deferred : nullptr};
+  const Expr condition = join.on ? bind_condition(*join.on, on) : conjunction({});
+  if (join.kind != Join::Inner) conditions.push_back(condition);
   bound.condition = conjunction(std::move(conditions));
-  return {joined(std::move(bound), std::move(left.node), std::move(right.node), where), std::move(scope)};
+  Node node = joined(std::move(bound), std::move(left.node), std::move(right.node), where);
+  if (join.kind == Join::Inner) node = apply_condition(std::move(node), condition, on);
+  return {std::move(node), std::move(scope)};
 }
 
 Relation bind_aliased(const ast::From& from, const Environment& environment) {

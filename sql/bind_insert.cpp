@@ -48,8 +48,11 @@ std::map<std::string, Expr> written_values(const ast::Insert& insert, const Sink
       throw InvalidSql(fmt::format("the column '{}' is written twice", column.text), column.where);
   };
   const Scope nothing;
-  for (const auto& [value, column] : insert.partition)
+  for (const auto& [value, column] : insert.partition) {
     write({*column, value.where}, bind_expr(value, {environment, nothing, "PARTITION"}));
+    const Type& type = std::ranges::find(sink.columns, *column, &InputColumn::name)->type;
+    values[*column] = cast(values[*column], type, environment.settings());
+  }
   std::vector<ast::Name> targets = insert.columns;
   if (targets.empty())
     for (const std::string& name : known)
@@ -59,24 +62,48 @@ std::map<std::string, Expr> written_values(const ast::Insert& insert, const Sink
                                  query.columns.size(), targets.size(), sink.table.name),
                      insert.table.where);
   for (const Expr& value : references_to(query.columns)) write(targets[value.column], value);
+  for (const InputColumn& column : sink.columns)
+    if (values.emplace(column.name, null_literal(column.type)).second && column.not_null)
+      throw InvalidSql(fmt::format("the column '{}' is NOT NULL, so it must be written", column.name),
+                       insert.table.where);
   return values;
 }
 
-Expr never_null(Expr value, const std::string& column, Position where) {
-  const auto check = [column](const Expr& self, const Row& row, const Context& context) {
-    Value result = evaluate(self.arguments.front(), row, context);
-    if (result.is_null())
-      throw QueryFailure(fmt::format("NULL is written to the column '{}', which is NOT NULL", column),
-                         self.where);
-    return result;
+/// `value`, unless `condition` is false: then the query stops.
+Expr enforced(Expr value, Expr condition, const std::string& complaint, Position where) {
+  const auto check = [complaint](const Expr& self, const Row& row, const Context& context) {
+    if (!evaluate(self.arguments.back(), row, context).is_true()) throw QueryFailure(complaint, self.where);
+    return evaluate(self.arguments.front(), row, context);
   };
   const Type type = value.type;
   return {.kind = Expr::Call,
           .type = type,
-          .function = "REQUIRE NOT NULL",
-          .arguments = {std::move(value)},
+          .function = "ENFORCE",
+          .arguments = {std::move(value), std::move(condition)},
           .run = check,
           .where = where};
+}
+
+/// A conversion trims and pads. A string that claims to have the column's type already is left to an option.
+Expr with_length_enforced(Expr value, const InputColumn& column, Position where,
+                          const Environment& environment) {
+  if (!column.type.is_text() && !column.type.is_binary()) return value;
+  const Settings& settings = environment.settings();
+  const Type widest{column.type.is_text() ? Type::VarChar : Type::VarBinary, Type::unbounded};
+  Expr fitted = cast(cast(value, widest, settings), column.type, settings);
+  const std::string option = "table.exec.sink.type-length-enforcer";
+  if (environment.binder.options.is(option, "trim_pad")) return fitted;
+  if (!environment.binder.options.is(option, "error")) return value;
+  return enforced(value, call("IS NOT DISTINCT FROM", {value, fitted}, settings),
+                  fmt::format("a value does not have the length of the column '{}'", column.name), where);
+}
+
+void require_one_event_time(const Node& root, Position where) {
+  // Converting any column makes them all ordinary.
+  const auto* project = root.as<Project>();
+  if (project != nullptr && std::ranges::count(project->values, "CAST", &Expr::function) > 0) return;
+  if (std::ranges::count(root.columns, Column::EventTime, &Column::time) > 1)
+    throw InvalidSql("a sink takes only one event-time attribute; CAST the others to TIMESTAMP(3)", where);
 }
 
 bool takes_any_change(const Table& sink) {
@@ -94,33 +121,40 @@ Node bind_insert(const ast::Insert& insert, const Environment& environment) {
   const Sink sink = sink_of(insert, environment);
   Node query = bind_query(*insert.query, environment, true);
   const std::map<std::string, Expr> written = written_values(insert, sink, query, environment);
-  const std::string length_option = "table.exec.sink.type-length-enforcer";
-  if (options.is(length_option, "error"))
-    throw NotModelled(fmt::format("'{}' = 'error' is not modelled", length_option), insert.table.where);
+  const Position where = insert.table.where;
+  const auto connector = sink.table.options.find("connector");
+  if (insert.overwrite && connector != sink.table.options.end() && connector->second != "values")
+    throw InvalidSql("INSERT OVERWRITE is for batch jobs; write INSERT INTO", where);
 
   std::vector<Expr> values;
   std::vector<Expr> present;
   for (const InputColumn& column : sink.columns) {
-    Expr value = written.contains(column.name) ? written.at(column.name) : null_literal(column.type);
+    Expr value = written.at(column.name);
     if (!is_assignable(value.type, column.type))
       throw InvalidSql(
           fmt::format("the column '{}' of '{}' is {}, but the query gives {}; add a CAST", column.name,
                       sink.table.name, to_string(column.type), to_string(value.type)),
           insert.table.where);
-    // By default a sink neither trims nor pads.
-    const bool as_it_is =
-        (value.type.is_text() || value.type.is_binary()) && value.type.is_text() == column.type.is_text();
-    if (!as_it_is || options.is(length_option, "trim_pad"))
-      value = cast(value, column.type, environment.settings());
-    if (column.not_null && options.is("table.exec.sink.not-null-enforcer", "drop"))
-      present.push_back(call("IS NOT NULL", {value}, environment.settings()));
-    values.push_back(column.not_null ? never_null(value, column.name, insert.table.where) : value);
+    value =
+        with_length_enforced(cast(value, column.type, environment.settings()), column, where, environment);
+    if (column.not_null) {
+      const Expr is_there = call("IS NOT NULL", {value}, environment.settings());
+      if (options.is("table.exec.sink.not-null-enforcer", "drop"))
+        present.push_back(is_there);
+      else
+        value = enforced(value, is_there,
+                         fmt::format("NULL is written to the column '{}', which is NOT NULL", column.name),
+                         where);
+    }
+    values.push_back(std::move(value));
   }
   return projected(filtered(std::move(query), present), std::move(values));
 }
 
 Node connect_sink(Node root, const ast::Insert& insert, const Environment& environment) {
   const Sink sink = sink_of(insert, environment);
+  if (!environment.binder.options.is("table.exec.sink.rowtime-inserter", "disabled"))
+    require_one_event_time(root, insert.table.where);
   Columns key;
   for (std::size_t i = 0; i < sink.columns.size(); ++i)
     root.columns[i] = {sink.columns[i].name, sink.columns[i].type};

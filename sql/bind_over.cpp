@@ -47,7 +47,6 @@ Expr bind_over(const ast::Expr& expr, const Clause& clause) {
   if (expr.filter)
     throw InvalidSql("an aggregate with OVER takes no FILTER; use CASE in its argument", expr.where);
   const ast::WindowSpec spec = completed(*expr.over, *clause.windows);
-  if (spec.order.empty()) throw InvalidSql("on a stream, OVER needs an ORDER BY", spec.where);
   if (spec.frame && needs_over(expr.name))
     throw InvalidSql(fmt::format("{} takes neither ROWS nor RANGE", expr.name), spec.where);
 
@@ -57,6 +56,9 @@ Expr bind_over(const ast::Expr& expr, const Clause& clause) {
     bound.order.push_back(bind_expr(key.value, inner));
     bound.over.order.push_back({0, key.descending, key.nulls_first});
   }
+  if (needs_over(expr.name) &&
+      std::ranges::all_of(bound.order, [](const Expr& key) { return key.kind == Expr::Literal; }))
+    throw InvalidSql(fmt::format("{} needs an ORDER BY that is not constant", expr.name), spec.where);
   const bool ranks_peers = (expr.name == "RANK" || expr.name == "DENSE_RANK") && expr.arguments.empty();
   bound.call = ranks_peers
                    ? aggregate_call(expr.name, bound.order, false, clause.environment.settings(), expr.where)

@@ -19,8 +19,7 @@ void unify(std::vector<Column>& columns, const std::vector<Expr>& values, std::s
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Type& type = values[i].type;
     const std::optional<Type> common = common_type(columns[i].type, type);
-    const bool either_null = type.kind == Type::Null || columns[i].type.kind == Type::Null;
-    if (!common || (!either_null && type.is_text() != columns[i].type.is_text()))
+    if (!common)
       throw InvalidSql(fmt::format("column {} of this {} is both {} and {}; add a CAST", i + 1, what,
                                    to_string(columns[i].type), to_string(type)),
                        where);
@@ -41,7 +40,9 @@ Node bind_values(const ast::Query::Values& values, Position where, const Environ
   for (std::size_t i = 0; i < values.rows.front().size(); ++i) columns.push_back({fmt::format("EXPR${}", i)});
   Values bound;
   for (const std::vector<ast::Expr>& row : values.rows) {
-    bound.rows.push_back(bind_exprs(row, {environment, nothing, "VALUES"}));
+    bound.rows.emplace_back();
+    for (const ast::Expr& value : row)
+      bound.rows.back().push_back(bind_output(value, {environment, nothing, "VALUES"}));
     unify(columns, bound.rows.back(), "VALUES", row.front().where);
   }
   for (std::vector<Expr>& row : bound.rows) row = converted(std::move(row), columns, environment.settings());
@@ -128,6 +129,8 @@ Node bind_query(const ast::Query& query, Environment environment, bool outermost
   } else if (query.offset > 0) {
     throw InvalidSql("on a stream, OFFSET needs a LIMIT", where);
   } else if (outermost && !keys.empty()) {
+    if (environment.binder.options.is("__table.exec.sort.non-temporal.enabled__", "true"))
+      throw NotModelled("sorting a whole bounded input is not modelled", where);
     node = stacked(Sort{keys}, std::move(node), {}, where);
   }
   return trimmed(std::move(node), width);

@@ -30,7 +30,7 @@ SelectList bind_items(const std::vector<ast::Select::Item>& items, const Clause&
       }
       continue;
     }
-    list.values.push_back(bind_expr(value, clause));
+    list.values.push_back(bind_output(value, clause));
     list.names.push_back(alias                                 ? *alias
                          : value.kind == ast::Expr::Identifier ? value.path.back()
                                                                : fmt::format("EXPR${}", list.names.size()));

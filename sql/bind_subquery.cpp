@@ -98,7 +98,9 @@ Expr bind_subquery(const ast::Expr& expr, const Clause& clause) {
   Correlation correlation{&clause.scope};
   Environment inside = clause.environment;
   inside.outer = &correlation;
-  Node node = bind_query(*expr.query, inside);
+  ast::Query query = *expr.query;
+  if (expr.kind == ast::Expr::Exists && query.limit > 0U && query.offset == 0) query.limit.reset();
+  Node node = bind_query(query, inside);
   const std::size_t wanted = expr.kind == ast::Expr::Any ? expr.arguments.size() : 1;
   if (expr.kind != ast::Expr::Exists && node.columns.size() != wanted)
     throw InvalidSql(

@@ -108,6 +108,8 @@ struct Clause {
 
 Expr bind_expr(const ast::Expr& expr, const Clause& clause);
 std::vector<Expr> bind_exprs(const std::vector<ast::Expr>& exprs, const Clause& clause);
+/// A value of a result, which needs a type.
+Expr bind_output(const ast::Expr& expr, const Clause& clause);
 Expr bind_condition(const ast::Expr& expr, const Clause& clause);
 AggregateCall bind_aggregate(const ast::Expr& expr, const Clause& clause);
 

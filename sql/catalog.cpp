@@ -12,6 +12,8 @@ bool Catalog::add(ast::Create declaration) {
   const std::optional<std::size_t> existing = look_up(declaration.name.text, declarations_.size());
   if (existing && (declarations_[*existing].temporary || !declaration.temporary)) {
     if (declaration.if_not_exists) return false;
+    if (has_external_)
+      throw NotModelled("tables of one name in several databases are not modelled", declaration.name.where);
     throw InvalidSql(fmt::format("'{}' is already declared, on line {}", declaration.name.text,
                                  declarations_[*existing].name.where.line),
                      declaration.name.where);
@@ -60,8 +62,11 @@ void Catalog::add_function(const ast::Name& name) { functions_.insert(upper_asci
 std::optional<std::size_t> Catalog::look_up(const std::string& name, std::size_t visible) const {
   for (std::size_t place = visible; place-- > 0;) {
     const auto dropped = dropped_at_.find(place);
-    if (declarations_[place].name.text == name && (dropped == dropped_at_.end() || dropped->second > visible))
-      return place;
+    const std::string& declared = declarations_[place].name.text;
+    // After USE, a name means the same with and without its database.
+    const bool same = declared == name ||
+                      (has_external_ && (declared.ends_with("." + name) || name.ends_with("." + declared)));
+    if (same && (dropped == dropped_at_.end() || dropped->second > visible)) return place;
   }
   return std::nullopt;
 }

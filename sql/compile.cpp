@@ -80,8 +80,6 @@ class Script {
 
     Node root = insert != nullptr ? bind_insert(*insert, environment) : bind_query(query, environment, true);
     const std::vector<std::string> names = unique_names(names_of(root.columns));
-    if (std::ranges::count(root.columns, Type{Type::Null}, &Column::type) > 0)
-      throw InvalidSql("a selected NULL needs a type, as in CAST(NULL AS INT)", query.where);
     root = plan_stream(blank_unused(push_filters(std::move(root))), binder.tables, binder.settings);
     for (std::size_t i = 0; i < names.size(); ++i) root.columns[i].name = names[i];
     if (insert != nullptr) root = connect_sink(std::move(root), *insert, environment);

@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 
+#include "model/functions/unicode.hpp"
 #include "model/text.hpp"
 
 namespace tidemark {
@@ -88,6 +89,9 @@ class Lexer {
     if (length_of_any(curly_quotes) > 0)
       throw InvalidSql("this is a typographic quote: write a plain ' for a string", start_);
     if ((peek() == 'x' || peek() == 'X') && peek(1) == '\'') return bytes();
+    if (accept_prefix("U&")) return escaped_string(false);
+    if (accept_prefix("E")) return escaped_string(true);
+    if (accept_prefix("N") || accept_prefix("_UTF8") || accept_prefix("_UTF16")) return token();
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return number();
     if (is_letter(peek())) return word();
     if (std::string_view("()[]{},;.+-*/%=<>?|^:&").find(peek()) == std::string_view::npos && peek(1) != '=')
@@ -114,6 +118,42 @@ class Lexer {
       if (peek() != quote) return text;
       text += take(1);
     }
+  }
+
+  /// Takes these letters if a quote follows them.
+  bool accept_prefix(std::string_view prefix) {
+    if (peek(prefix.size()) != '\'' || upper_ascii(rest_.substr(0, prefix.size())) != prefix) return false;
+    take(prefix.size());
+    return true;
+  }
+
+  /// U&'\000A' or E'\n'.
+  Token escaped_string(bool by_letters) {
+    const std::string written = quoted();
+    std::string text;
+    for (std::string_view rest = written; !rest.empty(); rest.remove_prefix(1)) {
+      if (rest.front() != '\\' || rest.size() == 1) {
+        text += rest.front();
+        continue;
+      }
+      rest.remove_prefix(1);
+      const std::size_t letter = std::string_view(by_letters ? "\\bfnrt" : "\\").find(rest.front());
+      if (letter != std::string_view::npos) {
+        text += "\\\b\f\n\r\t"[letter];
+        continue;
+      }
+      const bool has_code = !by_letters || rest.front() == 'u';
+      const std::string_view digits = rest.substr(by_letters ? 1 : 0, has_code ? 4 : 0);
+      std::uint16_t code = 0;
+      if (std::from_chars(digits.begin(), digits.end(), code, 16).ptr - digits.begin() != 4 ||
+          code >> 11 == 0x1B)
+        throw NotModelled(
+            "of the escapes in a string, only letters and four-digit codes of whole characters are modelled",
+            start_);
+      text += character_with_code(code);
+      rest.remove_prefix(by_letters ? 4 : 3);
+    }
+    return {Token::String, text, "", start_};
   }
 
   Token bytes() {

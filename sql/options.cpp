@@ -58,6 +58,7 @@ void SetOptions::refuse_unmodelled(const Node& root) const {
   only("execution.runtime-mode", "streaming");
   only("table.sql-dialect", "default");
   only("table.exec.legacy-cast-behaviour", "disabled");
+  only("table.exec.sink.nested-constraint-enforcer", "ignore");
   only("table.column-expansion-strategy", "");
   if (std::ranges::any_of(nodes_of(root),
                           [](const Node* node) { return node->as<WindowAggregate>() != nullptr; })) {

@@ -151,6 +151,8 @@ ast::Expr ordinary_call(Parser& parser, const std::string& name, Position where)
     throw NotModelled(fmt::format("a query or a named argument in a call of {} is not modelled", name),
                       parser.here());
   ast::Expr expr = call_syntax(name, parser.at(")") ? Arguments() : parse_exprs(parser), where);
+  if (parser.at("ORDER BY") && name == "ARRAY_AGG")
+    throw NotModelled("ORDER BY within ARRAY_AGG is not modelled", parser.here());
   expr.distinct = distinct;
   return expr;
 }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "sql/parser.hpp"
+#include "sql/rewrite.hpp"
 
 namespace tidemark {
 namespace {
@@ -148,9 +149,7 @@ ast::Expr comparison_syntax(Parser& parser, const std::string& name, ast::Expr l
   if (name == "!=") throw InvalidSql("Flink SQL has no != operator; write <>", where);
   if (parser.accept("ANY") || parser.accept("SOME")) return any_syntax(parser, name, std::move(left));
   if (!parser.accept("ALL")) return operation(name, where, std::move(left), parse_operand(parser));
-  static const std::map<std::string, std::string> opposites = {{"=", "<>"}, {"<>", "="}, {"<", ">="},
-                                                               {">=", "<"}, {">", "<="}, {"<=", ">"}};
-  return negated_if(true, any_syntax(parser, opposites.at(name), std::move(left)));
+  return negated_if(true, any_syntax(parser, opposite_comparison(name), std::move(left)));
 }
 
 ast::Expr between_syntax(Parser& parser, const ast::Expr& subject, Position where) {

@@ -158,7 +158,6 @@ std::optional<ast::Expr> parse_literal(Parser& parser) {
     return literal_syntax(Value::text(parser.take().text),
                           {Type::Binary, static_cast<int>(token.text.size())}, where);
   if (parser.at("INTERVAL")) return interval_literal(parser);
-  if (parser.at("U &")) throw NotModelled("a U&'...' string is not modelled", where);
   if (parser.at("{")) throw NotModelled("a JDBC escape in braces is not modelled", where);
   if (parser.accept("NULL")) return literal_syntax({}, {Type::Null}, where);
   if (parser.accept("UNKNOWN")) return literal_syntax({}, {Type::Boolean}, where);
@@ -167,6 +166,13 @@ std::optional<ast::Expr> parse_literal(Parser& parser) {
   if (parser.at("TIMESTAMP WITH"))
     throw NotModelled("a TIMESTAMP WITH LOCAL TIME ZONE literal is not modelled", where);
   if (parser.peek(1).kind != Token::String) return std::nullopt;
+  if (parser.accept("DECIMAL")) {
+    Parser digits(parser.take().text);
+    if (digits.peek(digits.at("-") ? 1 : 0).kind != Token::Number ||
+        digits.peek(digits.at("-") ? 2 : 1).kind != Token::End)
+      throw InvalidSql("DECIMAL takes a number in its quotes", where);
+    return number_literal(digits);
+  }
   if (parser.accept("DATE")) return typed_literal(parser.take().text, {Type::Date}, where);
   if (!parser.at("TIME") && !parser.at("TIMESTAMP")) return std::nullopt;
   const Type::Kind kind = parser.take().keyword == "TIME" ? Type::Time : Type::Timestamp;

@@ -65,9 +65,12 @@ ast::Select select_syntax(Parser& parser) {
   if (parser.accept("FROM")) select.from = parse_from(parser);
   if (parser.accept("WHERE")) select.condition = parse_expr(parser);
   if (const Position where = parser.here(); parser.accept("GROUP BY")) {
+    const bool distinct = parser.accept_any({"DISTINCT", "ALL"}) == "DISTINCT";
     select.grouping = GroupingSets{{}};
     for (const GroupingSets& sets : parser.list(grouping_element))
       select.grouping = cross(*select.grouping, sets, where);
+    if (distinct && select.grouping->size() > 1)
+      throw NotModelled("GROUP BY DISTINCT with grouping sets is not modelled", where);
   }
   if (parser.accept("HAVING")) select.having = parse_expr(parser);
   for (bool more = parser.accept("WINDOW"); more; more = parser.accept(",")) {

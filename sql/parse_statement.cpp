@@ -172,10 +172,8 @@ ast::Select::Item partition_value(Parser& parser) {
 }
 
 ast::Insert insert_statement(Parser& parser) {
-  if (parser.at("OVERWRITE"))
-    throw InvalidSql("INSERT OVERWRITE is for batch jobs; write INSERT INTO", parser.here());
-  parser.expect("INTO");
-  ast::Insert insert{parser.object_name()};
+  const bool overwrite = parser.expect_any({"INTO", "OVERWRITE"}) == "OVERWRITE";
+  ast::Insert insert{.table = parser.object_name(), .overwrite = overwrite};
   parse_hints(parser);
   if (parser.accept("PARTITION"))
     insert.partition = parser.in_parentheses([](Parser& p) { return p.list(partition_value); });
@@ -202,7 +200,7 @@ std::optional<ast::Statement> statement(Parser& parser) {
   if (!is_one_of(
           {"USE", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "ADD", "REMOVE", "LOAD", "UNLOAD", "QUIT", "EXIT"}))
     parser.fail("a statement, such as CREATE TABLE or SELECT");
-  const bool catalog = parser.at("USE CATALOG");
+  const bool catalog = word == "USE" && !parser.at("USE MODULES");
   parser.skip_statement();
   return catalog ? std::optional<ast::Statement>(ast::UseCatalog{}) : std::nullopt;
 }

@@ -51,14 +51,17 @@ std::optional<ShiftedTime> shifted_time(const Expr& expr, const std::vector<Colu
   if (expr.kind == Expr::Column)
     return columns[expr.column].time == Column::Plain ? std::nullopt
                                                       : std::optional(ShiftedTime{expr.column});
-  if (!(expr.is_call("+") || expr.is_call("-")) || expr.arguments.size() != 2) return std::nullopt;
-  const std::size_t interval = expr.arguments[0].type.kind == Type::IntervalMillis ? 0 : 1;
-  std::optional<ShiftedTime> time = shifted_time(expr.arguments[1 - interval], columns);
-  const std::optional<Value> length = constant_value(expr.arguments[interval]);
-  if (!time || expr.arguments[interval].type.kind != Type::IntervalMillis || !length || length->is_null())
+  if (!expr.type.is_timestamp() ||
+      !(expr.is_call("+") || expr.is_call("-") || expr.is_call("TIMESTAMPADD") || is_idle_cast(expr)))
     return std::nullopt;
-  time->shift += expr.is_call("+") ? length->integer() : -length->integer();
-  return time;
+  Expr at_epoch = expr;  // Flink measures the shift there, so a month is 31 days.
+  const auto operand =
+      std::ranges::find_if(at_epoch.arguments, [](const Expr& each) { return each.type.is_timestamp(); });
+  const auto time = operand == at_epoch.arguments.end() ? std::nullopt : shifted_time(*operand, columns);
+  if (!time) return std::nullopt;
+  *operand = literal(Value::timestamp(time->shift), operand->type);
+  const Value shifted = constant_value(at_epoch).value_or(Value());
+  return shifted.is_null() ? std::nullopt : std::optional(ShiftedTime{time->column, shifted.millis()});
 }
 
 /// The bounds on the difference of two time attributes, if there are both. They leave the condition.
@@ -133,26 +136,38 @@ std::optional<std::size_t> expose_history(Node& node) {
   return node.columns.size() - 1;
 }
 
+const Expr& uncast(const Expr& expr) { return expr.is_call("CAST") ? expr.arguments.front() : expr; }
+
 bool is_stored_table(const Node& node) {
-  if (node.as<Project>() != nullptr || node.as<Filter>() != nullptr)
-    return is_stored_table(node.inputs.front());
-  return node.as<Scan>() != nullptr;
+  return node.as<Project>() != nullptr ? is_stored_table(node.inputs.front()) : node.as<Scan>() != nullptr;
+}
+
+void plan_lookup(const Node& node, Join& join) {
+  join.timing = Join::Lookup{};
+  if (!is_stored_table(node.inputs[1]))
+    throw InvalidSql("as of processing time, Flink looks rows up only in a table, not in a query",
+                     node.where);
+  const auto is_right = [&](std::size_t column) { return column >= node.inputs[0].columns.size(); };
+  for (const Expr& each : conjuncts(join.condition))
+    for (const std::size_t side : {0U, 1U}) {
+      if (!each.is_call("=")) continue;
+      const Expr& key = uncast(each.arguments[side]);
+      if (key.kind == Expr::Column && is_right(key.column) && !reads_any(each.arguments[1 - side], is_right))
+        return;
+    }
+  throw InvalidSql("a lookup join needs an equality on a column of the table that it looks in", node.where);
 }
 
 void plan_as_of(Node& node, Join& join, const std::vector<Table>& tables) {
-  auto& temporal = std::get<Join::Temporal>(join.timing);
   const Node& right = node.inputs[1];
   if (join.kind != Join::Inner && join.kind != Join::Left)
     throw InvalidSql("FOR SYSTEM_TIME AS OF goes with JOIN or LEFT JOIN only", node.where);
   node.updating = node.inputs[0].updating;
+  if (std::holds_alternative<Join::Lookup>(join.timing)) return plan_lookup(node, join);
+  auto& temporal = std::get<Join::Temporal>(join.timing);
   if (require_time_attribute(node.inputs[0], temporal.time[0], "FOR SYSTEM_TIME AS OF", node.where) ==
-      Column::ProcessingTime) {
-    if (!is_stored_table(right))
-      throw InvalidSql("as of processing time, Flink looks rows up only in a table, not in a query",
-                       node.where);
-    join.timing = Join::Lookup{};
-    return;
-  }
+      Column::ProcessingTime)
+    return plan_lookup(node, join);
   const auto time = std::ranges::find(right.columns, Column::EventTime, &Column::time);
   temporal.version_key = version_key(right, tables).value_or(Columns());
   if (time == right.columns.end() || temporal.version_key.empty())
@@ -163,7 +178,7 @@ void plan_as_of(Node& node, Join& join, const std::vector<Table>& tables) {
   temporal.time[1] = static_cast<std::size_t>(time - right.columns.begin());
   for (const std::size_t column : temporal.version_key) {
     const auto is_equated = [&](const Join::Key& key) {
-      const Expr& side = key.sides[1].is_call("CAST") ? key.sides[1].arguments.front() : key.sides[1];
+      const Expr& side = uncast(key.sides[1]);
       return side.kind == Expr::Column && side.column == column;
     };
     if (std::ranges::none_of(join.keys, is_equated))
@@ -200,10 +215,10 @@ void plan_join(Node& node, const std::vector<Table>& tables) {
     throw NotModelled("a join condition that reads the clock or the watermark is not modelled", node.where);
   join.keys = equalities(join.condition, width);
 
-  if (std::holds_alternative<Join::Temporal>(join.timing)) {
+  if (!std::holds_alternative<Join::Regular>(join.timing)) {
     plan_as_of(node, join, tables);
     std::ranges::for_each(on_side(1), make_plain);
-    if (std::holds_alternative<Join::Temporal>(join.timing)) drop_bounds(0);
+    drop_bounds(0);
   } else if (const std::optional<Join::Windowed> windowed = same_window(node, join.keys)) {
     if (windowed->windows[0].window.processing)
       throw InvalidSql("Flink has no window join on processing time", node.where);

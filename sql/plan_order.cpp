@@ -68,6 +68,7 @@ void plan_over(Node& node) {
       over.calls.front().function == "ROW_NUMBER"
           ? "; for a Top-N, filter on the row number in an outer query, as in WHERE rn <= 3"
           : "";
+  if (over.order.empty()) throw InvalidSql("on a stream, OVER needs an ORDER BY", node.where);
   if (over.order.size() > 1 || over.order.front().descending)
     throw InvalidSql("on a stream, OVER is ordered by one column, ascending" + std::string(top_n_hint),
                      node.where);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 
 #include "sql/planner.hpp"
@@ -20,6 +21,13 @@ void read_clock(Expr& expr, const std::vector<Column>& input) {
   for (Expr& argument : expr.arguments) read_clock(argument, input);
   if (expr.kind == Expr::Column && input[expr.column].time == Column::ProcessingTime)
     expr = call("PROCTIME", {}, {}, expr.where);
+}
+
+/// A window's bound is no time attribute, and stays a bound under a cast to its own type.
+void skip_idle_cast(Expr& expr, const std::vector<Column>& input) {
+  if (!is_idle_cast(expr)) return;
+  const Expr operand = expr.arguments.front();
+  if (operand.kind == Expr::Column && input[operand.column].time == Column::Plain) expr = operand;
 }
 
 Column projected_column(Column column, Expr& value, const std::vector<Column>& input) {
@@ -60,10 +68,29 @@ void plan_union(Node& node) {
         input = with_clock_read(std::move(input));
 }
 
-void plan_set_operation(Node& node, const SetOperation& operation) {
+/// Flink makes INTERSECT and EXCEPT a join and an aggregate. Over the same windows, both are windowed.
+void plan_as_window_join(Node& node, Join::Kind kind, const std::vector<Table>& tables) {
+  const std::vector<Expr> values = references_to(node.columns);
+  std::vector<Expr> equalities;
+  for (const Expr& value : values)
+    equalities.push_back(call("IS NOT DISTINCT FROM", {value, shift_columns(value, std::ssize(values))}, {}));
+  node.op = Join{kind, conjunction(std::move(equalities)), {}, Join::Regular{}};
+  plan_join(node, tables);
+  const Position where = node.where;
+  node = stacked(Aggregate{values}, std::move(node), {}, where);
+  plan_aggregate(node);
+}
+
+void plan_set_operation(Node& node, const SetOperation& operation, const std::vector<Table>& tables) {
+  plan_union(node);
+  Columns all(node.columns.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (!operation.all && window_among(node, all))
+    return plan_as_window_join(node, operation.kind == SetOperation::Except ? Join::Anti : Join::Semi,
+                               tables);
   for (Node& input : node.inputs) input = with_clock_read(std::move(input));
   std::ranges::for_each(node.columns, make_plain);
-  node.updating |= operation.all || operation.kind == SetOperation::Except;
+  node.updating = true;
 }
 
 /// Skips a projection that changes nothing but names.
@@ -83,6 +110,8 @@ void plan_node(Node& node, const std::vector<Table>& tables, const Settings& set
   node.updating = std::ranges::any_of(node.inputs, &Node::updating);
 
   const std::vector<Column> input = node.inputs.front().columns;
+  if (node.as<Join>() == nullptr)
+    for (Expr* expr : expressions_of(node.op)) skip_idle_cast(*expr, input);
   if (auto* project = node.as<Project>()) {
     plan_projections(node, {&project->values, 1});
     skip_identity(node);
@@ -100,7 +129,7 @@ void plan_node(Node& node, const std::vector<Table>& tables, const Settings& set
   if (node.as<UnionAll>() != nullptr)
     plan_union(node);
   else if (const auto* operation = node.as<SetOperation>())
-    plan_set_operation(node, *operation);
+    plan_set_operation(node, *operation, tables);
   else if (node.as<WindowTable>() != nullptr)
     plan_window_table(node);
   else if (node.as<Rank>() != nullptr)

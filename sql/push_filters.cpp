@@ -67,14 +67,14 @@ bool narrows(Places& places, const Expr& condition, std::size_t column) {
                : std::nullopt;
   };
   const auto at_most = [&](std::int64_t last) { places.last = std::min(places.last.value_or(last), last); };
-  const std::vector<Expr>& operands = condition.arguments;
-  if (condition.is_call("IN") && is_place(operands[0]) &&
-      std::all_of(operands.begin() + 1, operands.end(), number))
-    at_most(*number(*std::ranges::max_element(operands, {}, number)));
+  const bool negated = condition.is_call("NOT");
+  const Expr& comparison = negated ? condition.arguments.front() : condition;
+  const std::vector<Expr>& operands = comparison.arguments;
   if (operands.size() != 2 || !(is_place(operands[0]) || is_place(operands[1]))) return false;
   const bool mirrored = is_place(operands[1]);
   const std::optional<std::int64_t> bound = number(operands[mirrored ? 0 : 1]);
-  const std::string& name = condition.function;
+  std::string name = comparison.is_call("IN") ? "=" : comparison.function;
+  if (negated) name = opposite_comparison(name);
   if (!bound || (name != "=" && name != "<" && name != "<=" && name != ">" && name != ">=")) return false;
   const std::int64_t strict = name.ends_with('=') ? 0 : 1;
   if (name == "=" || name.starts_with('<') != mirrored) at_most(*bound - strict);
@@ -151,7 +151,7 @@ Node push_into_join(Node node, Conditions conditions) {
       return !reads_any(each, is_on[1 - side]) && !reads_context(each);
     };
     // A versioned table keeps every version, whatever the condition says of it.
-    const bool versioned = side == 1 && std::holds_alternative<Join::Temporal>(join.timing);
+    const bool versioned = side == 1 && !std::holds_alternative<Join::Regular>(join.timing);
     const bool keeps_unmatched =
         join.pads(side) || (side == 0 && (join.kind == Join::Anti || join.kind == Join::Mark));
     Conditions below = versioned || keeps_unmatched ? Conditions() : extract(on, is_own);
@@ -165,6 +165,27 @@ Node push_into_join(Node node, Conditions conditions) {
   return filtered(std::move(node), std::move(conditions));
 }
 
+/// Removes the conditions that hold just as well below `node`, and gives them over its inputs' columns.
+Conditions take_for_inputs(const Node& node, Conditions& conditions) {
+  const auto reading_only = [&](std::size_t width) {
+    return extract(conditions, [&](const Expr& each) {
+      return !reads_context(each) && !reads_any(each, [&](std::size_t column) { return column >= width; });
+    });
+  };
+  if (node.as<UnionAll>() != nullptr || node.as<Unnest>() != nullptr)
+    return reading_only(node.inputs.front().columns.size());
+  const auto* aggregate = node.as<Aggregate>();
+  const auto has_window = [](const Node* below) { return below->as<WindowTable>() != nullptr; };
+  if (aggregate == nullptr || aggregate->keys.empty() || std::ranges::any_of(nodes_of(node), has_window))
+    return {};
+  const Project keys{aggregate->keys};
+  Conditions on_keys = reading_only(keys.values.size());
+  Conditions below = extract(on_keys, [&](const Expr& each) { return can_inline(each, keys); });
+  std::ranges::move(on_keys, std::back_inserter(conditions));
+  for (Expr& condition : below) condition = inlined(std::move(condition), keys);
+  return below;
+}
+
 /// `node` under a filter of `conditions`.
 Node push(Node node, Conditions conditions) {
   if (const auto* filter = node.as<Filter>()) {
@@ -175,7 +196,8 @@ Node push(Node node, Conditions conditions) {
   if (node.as<Project>() != nullptr) return push_into_project(std::move(node), std::move(conditions));
   if (node.as<Over>() != nullptr) return push_into_over(std::move(node), std::move(conditions));
   if (node.as<Join>() != nullptr) return push_into_join(std::move(node), std::move(conditions));
-  for (Node& input : node.inputs) input = push(std::move(input), {});
+  const Conditions below = take_for_inputs(node, conditions);
+  for (Node& input : node.inputs) input = push(std::move(input), below);
   return filtered(std::move(node), std::move(conditions));
 }
 

@@ -9,7 +9,7 @@ std::vector<Expr> conjuncts(Expr condition) {
   if (condition.is_call("AND")) {
     for (Expr& operand : condition.arguments)
       std::ranges::move(conjuncts(std::move(operand)), std::back_inserter(all));
-  } else if (condition.kind != Expr::Literal || !condition.value.is_true()) {
+  } else if (!constant_value(condition).value_or(Value()).is_true()) {
     all.push_back(std::move(condition));
   }
   return all;
@@ -20,6 +20,12 @@ Expr conjunction(std::vector<Expr> conditions) {
   const Position where = conditions.front().where;
   return conditions.size() == 1 ? std::move(conditions.front())
                                 : call("AND", std::move(conditions), {}, where);
+}
+
+std::string opposite_comparison(const std::string& name) {
+  static const std::map<std::string, std::string> opposites = {{"=", "<>"}, {"<>", "="}, {"<", ">="},
+                                                               {">=", "<"}, {">", "<="}, {"<=", ">"}};
+  return opposites.contains(name) ? opposites.at(name) : "";
 }
 
 bool reads_any(const Expr& expr, const std::function<bool(std::size_t)>& test) {

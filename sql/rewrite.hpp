@@ -17,9 +17,12 @@ std::size_t place_in(std::vector<Item>& items, const Item& item) {
   return place;
 }
 
-/// The operands of nested ANDs, without any that is the literal TRUE.
+/// The operands of nested ANDs, without any that is always TRUE.
 std::vector<Expr> conjuncts(Expr condition);
 Expr conjunction(std::vector<Expr> conditions);
+
+/// ">=" for "<", and so on; "" for what is no comparison.
+std::string opposite_comparison(const std::string& name);
 
 /// Whether `test` holds for some column that `expr` reads.
 bool reads_any(const Expr& expr, const std::function<bool(std::size_t column)>& test);
@@ -28,6 +31,11 @@ bool reads_any(const Expr& expr, const std::function<bool(std::size_t column)>& 
 Expr replace_columns(Expr expr, const std::function<Expr(const Expr& reference)>& replacement);
 /// `expr` with each column numbered `by` higher.
 Expr shift_columns(Expr expr, std::ptrdiff_t by);
+
+/// A cast to the type that its operand has. All it does is make a time attribute an ordinary value.
+inline bool is_idle_cast(const Expr& expr) {
+  return expr.is_call("CAST") && expr.arguments.front().type == expr.type;
+}
 
 std::vector<Expr> references_to(const std::vector<Column>& columns);
 Expr null_literal(const Type& type);

@@ -8,14 +8,33 @@
 #include "sql/rewrite.hpp"
 
 namespace tidemark {
+namespace {
+
+/// `value` with the fields that `path` names from `start` on.
+Expr descend(Expr value, const std::vector<std::string>& path, std::size_t start, Position where) {
+  value.where = where;
+  for (std::size_t i = start; i < path.size(); ++i) value = field_of(std::move(value), path[i], where);
+  return value;
+}
+
+/// The rows in `value`, at any depth, that have a field of this name.
+void collect_owners(const Expr& value, const std::string& name, std::vector<Expr>& owners) {
+  if (value.type.kind != Type::Row) return;
+  if (std::ranges::count(value.type.fields, name, &Field::name) > 0) return owners.push_back(value);
+  for (const Field& field : value.type.fields)
+    if (field.type.kind == Type::Row) collect_owners(field_of(value, field.name, {}), name, owners);
+}
+
+}  // namespace
 
 std::optional<Expr> Scope::find(const std::vector<std::string>& path, Position where) const {
-  // The column's name comes after a table's, or else first. What follows it names fields.
-  for (const std::size_t start : {1U, 0U}) {
+  // The column's name comes first, or after a table's name, which may have its database and catalog. What
+  // follows it names fields.
+  for (const std::size_t start : {1U, 0U, 2U, 3U}) {
     const Entry* found = nullptr;
     for (const Entry& entry : entries) {
       if (start >= path.size() || entry.name != path[start]) continue;
-      if (start == 1 ? entry.table != path[0] : entry.needs_table) continue;
+      if (start > 0 ? entry.table != path[start - 1] : entry.needs_table) continue;
       if (found != nullptr)
         throw InvalidSql(
             fmt::format("the column '{}' is ambiguous; {}", entry.name,
@@ -25,11 +44,7 @@ std::optional<Expr> Scope::find(const std::vector<std::string>& path, Position w
             where);
       found = &entry;
     }
-    if (found == nullptr) continue;
-    Expr value = found->value;
-    value.where = where;
-    for (std::size_t i = start + 1; i < path.size(); ++i) value = field_of(std::move(value), path[i], where);
-    return value;
+    if (found != nullptr) return descend(found->value, path, start + 1, where);
   }
   const std::optional<Expr> outside = outer == nullptr ? std::nullopt : outer->scope->find(path, where);
   if (!outside) return std::nullopt;
@@ -40,6 +55,10 @@ std::optional<Expr> Scope::find(const std::vector<std::string>& path, Position w
 Expr Scope::resolve(const std::vector<std::string>& path, Position where) const {
   if (std::optional<Expr> value = find(path, where)) return std::move(*value);
   if (path.size() == 1 && upper_ascii(path[0]) == "PI") return call("PI", {}, {}, where);
+  // A field needs no mention of its row, if no other has its name.
+  std::vector<Expr> owners;
+  for (const Entry& entry : entries) collect_owners(entry.value, path[0], owners);
+  if (owners.size() == 1) return descend(owners.front(), path, 0, where);
   const std::string written = fmt::format("{}", fmt::join(path, "."));
   std::vector<std::string> names;
   for (const Entry& entry : entries)

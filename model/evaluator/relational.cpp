@@ -12,15 +12,22 @@ Bag denote(const Scan& scan, const Turn& turn) {
   const Row row = scanned_row(table, step.row, turn.met);
   Arrivals& held = turn.admitted();
   if (table.mode == Table::Upsert) {
-    turn.state.expiry.front().visit(pick(row, table.key), turn.met.clock, true);
-    take_if(held, [&](const Arrival& each) { return pick(each.row, table.key) == pick(row, table.key); });
+    if (step.op == Op::UpdateBefore) return turn.state.table;
+    const auto take_key = [&](const Row& key) {
+      return take_if(held, [&](const Arrival& each) { return pick(each.row, table.key) == key; });
+    };
+    Expiry& expiry = turn.state.expiry.front();
+    for (const Row& gone : expiry.expire(turn.met.clock))
+      for (const Arrival& each : take_key(gone)) turn.settle({each.row});
+    expiry.visit(pick(row, table.key), turn.met.clock, true);
+    take_key(pick(row, table.key));
   } else if (!adds(step.op) && !retract(held, row)) {
     throw absent_row(turn.plan, step, turn.step_number);
   }
   if (adds(step.op)) held.push_back({row});
 
   if (scan.history) return turn.settle(history_row(step.op, row) ? Bag{*history_row(step.op, row)} : Bag());
-  Bag rows;
+  Bag rows = turn.state.settled;
   for (const Arrival& each : held) rows.push_back(each.row);
   return rows;
 }
@@ -75,7 +82,11 @@ Bag denote(const SetOperation& operation, const Turn& turn) {
 
 Bag denote(const Upsert& upsert, const Turn& turn) {
   const auto key = [&](const Arrival& each) { return pick(each.row, upsert.key); };
-  for (const Row& row : turn.input().removed) retract(turn.admitted(), row);
+  for (const Row& row : turn.input().removed) {
+    retract(turn.admitted(), row);
+    if (std::ranges::count(turn.admitted(), pick(row, upsert.key), key) > 0)
+      require_materializer(turn.plan, turn.node.where);
+  }
   Arrivals arrivals = turn.arrivals();
   if (!turn.input_updates()) shuffle_within(arrivals, key, turn.choices);
   std::ranges::move(arrivals, std::back_inserter(turn.admitted()));

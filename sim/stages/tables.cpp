@@ -41,6 +41,7 @@ class ScanStage final : public Stage {
   }
 
   void upsert(Op op, const Row& row) {
+    if (op == Op::UpdateBefore) return;
     pick_into(key_, row, table_.key);
     expiry_[0].visit(key_, now_.clock, true);
     const auto found = latest_.find(key_);
@@ -48,12 +49,13 @@ class ScanStage final : public Stage {
       if (adds(op)) emit(Op::Insert, latest_[key_] = row);
     } else if (!adds(op)) {
       emit(Op::Delete, latest_.extract(found).mapped());
-    } else if (found->second != row) {
+    } else if (found->second != row || scan_.ttl > 0) {
       emit(Op::UpdateBefore, found->second);
       emit(Op::UpdateAfter, found->second = row);
     }
   }
 
+  void forget(std::size_t /*side*/, const Row& key) override { latest_.erase(key); }
   void describe(OperatorState& state) const override { state.entries = counts_.size() + latest_.size(); }
 
   const Scan& scan_;
@@ -103,6 +105,7 @@ class UpsertStage final : public Stage {
       slot.rows.push_back(row);
     else
       slot.rows.erase(std::ranges::find(slot.rows, row));
+    if (!adds(op) && !slot.rows.empty()) require_materializer(runtime_.plan, node_.where);
     if (adds(op)) {
       emit(slot.shown && input_updates() ? Op::UpdateAfter : Op::Insert, row);
       slot.shown = row;

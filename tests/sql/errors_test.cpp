@@ -90,7 +90,8 @@ TEST_CASE("a setting from outside overrides the script's own", "[sql]") {
 
 TEST_CASE("SQL past a limit is refused, and the limit is named", "[sql]") {
   std::string doubling = "WITH v0 AS (SELECT 1)";
-  for (int i = 0; i < 40; ++i) doubling += fmt::format(", v{0} AS (TABLE v{1} UNION ALL TABLE v{1})", i + 1, i);
+  for (int i = 0; i < 40; ++i)
+    doubling += fmt::format(", v{0} AS (TABLE v{1} UNION ALL TABLE v{1})", i + 1, i);
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"SELECT " + repeated("(", 5000) + "1" + repeated(")", 5000), "200 levels"},
       {"SELECT " + repeated("NOT ", 5000) + "TRUE", "200 levels"},
@@ -98,12 +99,13 @@ TEST_CASE("SQL past a limit is refused, and the limit is named", "[sql]") {
       {"SELECT 1" + repeated(" + 1", 5000), "1000 operators"},
       {"SELECT 1 FROM orders GROUP BY CUBE (shop" + repeated(", shop", 40) + ")", "4096 grouping sets"},
       {doubling + " TABLE v40", "2000 SELECTs"},
-      {"SELECT * FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '0.001' SECOND, INTERVAL '9' DAY)", "windows"},
+      {"SELECT * FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '0.001' SECOND, INTERVAL '9' DAY)",
+       "windows"},
   };
   for (const auto& [sql, limit] : cases)
-    CHECK_THROWS_WITH(compile(declarations + sql), Catch::Matchers::Predicate<std::string>([&](const auto& text) {
-                        return text.find(limit) != std::string::npos;
-                      }));
+    CHECK_THROWS_WITH(compile(declarations + sql),
+                      Catch::Matchers::Predicate<std::string>(
+                          [&](const auto& text) { return text.find(limit) != std::string::npos; }));
   CHECK_NOTHROW(compile("SELECT " + repeated("(", 150) + "1" + repeated(" + 1", 900) + repeated(")", 150)));
 }
 
