@@ -1,42 +1,47 @@
 cmake_minimum_required(VERSION 3.22)
-project(tidemark VERSION 0.1.0 LANGUAGES CXX)
+project(tidemark VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A deterministic simulator and test oracle for streaming SQL")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+option(TIDEMARK_PROGRAM "Build and install the program, not only the library" ${PROJECT_IS_TOP_LEVEL})
+option(TIDEMARK_FUZZERS "Build the fuzzers, which need Clang" OFF)
 option(TIDEMARK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
-find_package(absl REQUIRED)
-find_package(Boost REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(date REQUIRED)
-find_package(fmt REQUIRED)
-find_package(ICU REQUIRED COMPONENTS uc i18n)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(pugixml REQUIRED)
-find_package(rapidcheck REQUIRED)
-find_package(simdjson REQUIRED)
-find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
-
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/folder.cmake)
-tidemark_folder(model PUBLIC fmt::fmt Boost::headers
-                      PRIVATE absl::strings absl::time date::date ICU::uc ICU::i18n nlohmann_json::nlohmann_json
-                              OpenSSL::Crypto)
+tidemark_folder(model PUBLIC fmt::fmt
+                      PRIVATE absl::strings absl::time Boost::headers date::date ICU::uc ICU::i18n
+                              nlohmann_json::nlohmann_json OpenSSL::Crypto)
 tidemark_folder(sql PUBLIC tidemark::model)
 tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::flat_hash_map absl::btree)
 tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json
                    PRIVATE absl::strings simdjson::simdjson ICU::uc ZLIB::ZLIB Threads::Threads)
 tidemark_folder(properties PUBLIC tidemark::sql tidemark::sim tidemark::io rapidcheck Threads::Threads)
-tidemark_folder(cli PUBLIC tidemark::properties PRIVATE CLI11::CLI11 pugixml::pugixml)
-tidemark_embed(tidemark_cli cli/pages)
 target_compile_definitions(tidemark_properties PUBLIC TIDEMARK_VERSION="${PROJECT_VERSION}")
 
-add_executable(tidemark cli/main.cpp)
-target_link_libraries(tidemark PRIVATE tidemark::cli)
+add_library(tidemark_oracle INTERFACE)
+add_library(tidemark::tidemark ALIAS tidemark_oracle)
+set_target_properties(tidemark_oracle PROPERTIES EXPORT_NAME tidemark)
+target_link_libraries(tidemark_oracle INTERFACE tidemark::properties)
+
+if(TIDEMARK_PROGRAM)
+  find_package(CLI11 REQUIRED)
+  find_package(pugixml REQUIRED)
+  tidemark_folder(cli PUBLIC tidemark::properties PRIVATE absl::strings CLI11::CLI11 pugixml::pugixml)
+  tidemark_embed(tidemark_cli cli/pages)
+  add_executable(tidemark cli/main.cpp)
+  target_link_libraries(tidemark PRIVATE tidemark::cli)
+  include(cmake/install.cmake)
+endif()
+
+if(TIDEMARK_FUZZERS)
+  add_subdirectory(fuzz)
+endif()
 
 if(TIDEMARK_TESTS)
   enable_testing()

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "cli/command.hpp"
+#include "cli/manual.hpp"
 #include "io/files.hpp"
 #include "model/text.hpp"
 #include "properties/process.hpp"
@@ -37,9 +38,24 @@ std::uint64_t option_number(const std::string& name, const std::string& text) {
   throw BadInput(fmt::format("{} takes a whole number from 0, not '{}'", name, text));
 }
 
+std::vector<CommandHelp> command_help(const CLI::App& app) {
+  std::vector<CommandHelp> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    commands.push_back({command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options())
+      commands.back().options.push_back(
+          {option->get_name(),
+           option->get_expected_max() > 0 && option->nonpositional() ? option->get_type_name() : "",
+           option->get_description()});
+  }
+  return commands;
+}
+
 Status dispatch(int argc, const char* const* argv) {
   CLI::App app("Tidemark: a deterministic simulator and test oracle for streaming SQL.", "tidemark");
   app.set_version_flag("--version", "tidemark " TIDEMARK_VERSION);
+  const CLI::Option* manual = app.add_flag("--manual", "Print the manual page");
+  const CLI::Option* completion = app.add_flag("--completion", "Print the completion script for bash");
   app.require_subcommand(0, 1);
   const std::vector<CommandEntry> commands = all_commands();
   std::vector<std::string> names;
@@ -57,6 +73,10 @@ Status dispatch(int argc, const char* const* argv) {
   }
   for (const CommandEntry& entry : commands)
     if (app.got_subcommand(entry.name)) return entry.command->run();
+  if (*manual || *completion) {
+    print(*manual ? manual_page(command_help(app)) : shell_completion(command_help(app)));
+    return Status::Fine;
+  }
   note(trim_blanks(app.help()));
   return Status::BadInput;
 }

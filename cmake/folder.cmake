@@ -11,7 +11,9 @@ function(tidemark_folder name)
 
   add_library(tidemark_${name} STATIC ${sources})
   add_library(tidemark::${name} ALIAS tidemark_${name})
-  target_include_directories(tidemark_${name} PUBLIC ${view})
+  set_target_properties(tidemark_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(tidemark_${name} PUBLIC $<BUILD_INTERFACE:${view}>
+                                                     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/tidemark>)
   target_compile_features(tidemark_${name} PUBLIC cxx_std_20)
   # Fused multiply-add would make floating-point results depend on the processor. Vectorising would undo
   # Value's word-sized copies. GCC 12 finds overlaps in std::string that are not there.

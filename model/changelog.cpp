@@ -87,7 +87,7 @@ bool Snapshot::apply(Op op, const Row& row) {
   const Row identity = key_.empty() ? row : pick(row, key_);
   if (adds(op)) {
     Entry& entry = entries_[identity];
-    entry = {row, key_.empty() ? entry.count + 1 : 1};
+    entry = key_.empty() ? Entry{{}, entry.count + 1} : Entry{row, 1};
     return true;
   }
   auto found = entries_.find(identity);
@@ -101,7 +101,8 @@ bool Snapshot::apply(Op op, const Row& row) {
 
 Bag Snapshot::rows() const {
   Bag all;
-  for (const auto& [identity, entry] : entries_) all.insert(all.end(), entry.count, entry.row);
+  for (const auto& [identity, entry] : entries_)
+    all.insert(all.end(), entry.count, key_.empty() ? identity : entry.row);
   if (!key_.empty()) std::ranges::sort(all);
   return all;
 }

@@ -1,0 +1,12 @@
+# What the library needs. Both the build and an installed package read this file.
+find_package(absl REQUIRED)
+find_package(Boost REQUIRED)
+find_package(date REQUIRED)
+find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(rapidcheck REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)

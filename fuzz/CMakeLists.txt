@@ -1,0 +1,6 @@
+foreach(reader sql scenario tableau protocol)
+  add_executable(fuzz_${reader} ${reader}.cpp)
+  target_link_libraries(fuzz_${reader} PRIVATE tidemark::sql tidemark::sim tidemark::io)
+  target_include_directories(fuzz_${reader} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
+endforeach()
