@@ -54,8 +54,9 @@ std::vector<CommandHelp> command_help(const CLI::App& app) {
 Status dispatch(int argc, const char* const* argv) {
   CLI::App app("Tidemark: a deterministic simulator and test oracle for streaming SQL.", "tidemark");
   app.set_version_flag("--version", "tidemark " TIDEMARK_VERSION);
-  const CLI::Option* manual = app.add_flag("--manual", "Print the manual page");
-  const CLI::Option* completion = app.add_flag("--completion", "Print the completion script for bash");
+  const CLI::Option* manual = app.add_flag("--manual")->description("Print the manual page");
+  const CLI::Option* completion =
+      app.add_flag("--completion")->description("Print the completion script for bash");
   app.require_subcommand(0, 1);
   const std::vector<CommandEntry> commands = all_commands();
   std::vector<std::string> names;
