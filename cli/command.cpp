@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "io/files.hpp"
+#include "io/profile.hpp"
 #include "io/tableau.hpp"
 #include "model/text.hpp"
 #include "properties/adapter.hpp"
@@ -38,27 +39,27 @@ void EngineChoice::declare(Options& options) {
   options.text("--engine", "NAME[@VERSION]", engine, "A bundled engine, such as flink or flink@1.18.0");
   options.text("--adapter", "COMMAND", adapter, "A shell command that speaks the adapter protocol");
   options.duration("--timeout", timeout, "How long to wait for each reply of the engine");
+  options.profile(profile);
 }
 
-std::unique_ptr<Engine> EngineChoice::start() const {
+std::unique_ptr<Engine> EngineChoice::start(Evaluator evaluator) const {
+  const std::optional<Profile> chosen = profile.empty() ? std::nullopt : std::optional(load_profile(profile));
+  if (!given()) return oracle_engine(evaluator, chosen.value_or(Profile()));
   if (!engine.empty() && !adapter.empty()) throw BadInput("give --engine or --adapter, not both");
   AdapterOptions options{engine.empty() ? std::vector<std::string>{"/bin/sh", "-c", adapter}
                                         : engine_command(engine, "serve")};
   if (!engine.empty()) options.timeout = 2 * one_minute;  // A JVM on a busy machine starts slowly.
   options.timeout = timeout.value_or(options.timeout);
+  options.profile = chosen;
   return start_adapter(options);
 }
 
 std::string EngineChoice::arguments() const {
-  if (!given()) return {};
-  return engine.empty() ? "--adapter " + shell_quoted(adapter) : "--engine " + shell_quoted(engine);
-}
-
-std::filesystem::path data_folder() {
-  const std::filesystem::path above =
-      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
-  const std::filesystem::path installed = above / "share" / "tidemark";
-  return std::filesystem::is_directory(installed) ? installed : above;
+  std::vector<std::string> words;
+  for (const auto& [option, value] :
+       {std::pair("--engine ", engine), {"--adapter ", adapter}, {"--profile ", profile}})
+    if (!value.empty()) words.push_back(option + shell_quoted(value));
+  return fmt::format("{}", fmt::join(words, " "));
 }
 
 std::vector<std::string> bundled_engines() {

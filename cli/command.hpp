@@ -42,6 +42,10 @@ class Options {
 
   /// --set KEY=VALUE.
   void settings(std::map<std::string, std::string>& target);
+  /// --profile NAME|FILE.
+  void profile(std::string& target) {
+    text("--profile", "NAME|FILE", target, "The rules to go by, such as flink, spark or batch");
+  }
 
  private:
   CLI::App& app_;
@@ -65,22 +69,20 @@ std::unique_ptr<Command> engines_command();
 /// The whole program.
 int run_tidemark(int argc, const char* const* argv);
 
-/// ENGINE: --engine NAME[@VERSION] or --adapter COMMAND, and --timeout.
+/// ENGINE: --engine NAME[@VERSION] or --adapter COMMAND, --timeout and --profile.
 struct EngineChoice {
   std::string engine;
   std::string adapter;
   std::optional<Millis> timeout;
+  std::string profile;  ///< It overrides the engine's own.
 
   void declare(Options& options);
   bool given() const { return !engine.empty() || !adapter.empty(); }
-  /// A new adapter process each time. Throws BadInput or EngineFailure.
-  std::unique_ptr<Engine> start() const;
+  /// A new adapter process each time, or the oracle if no engine is given. Throws BadInput or EngineFailure.
+  std::unique_ptr<Engine> start(Evaluator evaluator = Evaluator::Simulator) const;
   /// The options again, quoted for a shell.
   std::string arguments() const;
 };
-
-/// The folder that holds adapters/ and scenarios/: the checkout, or share/tidemark once installed.
-std::filesystem::path data_folder();
 
 /// The folders of adapters/ that have an `engine` program.
 std::vector<std::string> bundled_engines();

@@ -46,7 +46,8 @@ class EnginesCommand : public Command {
 
     const EngineInfo info = EngineChoice{engine_}.start()->info();
     print(fmt::format("{} {} answers, with the profile {}, and observes {}\n", info.name, info.version,
-                      info.profile, info.observes == Observed::EveryStep ? "every step" : "the last table"));
+                      info.profile.name,
+                      info.observes == Observed::EveryStep ? "every step" : "the last table"));
     return Status::Fine;
   }
 

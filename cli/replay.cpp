@@ -6,6 +6,7 @@
 
 #include "io/data_file.hpp"
 #include "io/files.hpp"
+#include "io/profile.hpp"
 #include "model/text.hpp"
 
 namespace tidemark {
@@ -93,6 +94,7 @@ void Replay::declare(Options& options) {
       },
       "Take a table's rows from a file, a folder, or - for standard input");
   options.settings(compile_.settings);
+  options.profile(profile_);
   options.duration("--disorder", disorder_, "Hold each row up for a random time of at most this");
   options.number("--seed", seed_, "The seed of --disorder");
   options.duration("--watermark-delay", watermark_delay_, "Replace the lag of every table's watermark");
@@ -113,6 +115,10 @@ const std::vector<Plan>& Replay::load() {
   } else if (extension == ".json" || trim_blanks(sql_).starts_with('{')) {
     scenario_ = parse_scenario(sql_, file_);
   }
+  if (!profile_.empty())
+    compile_.profile = load_profile(profile_);
+  else if (scenario_ && scenario_->profile)
+    compile_.profile = *scenario_->profile;
   plans_ = scenario_ ? std::vector{compile(scenario_->sql, compile_)} : compile_script(sql_, compile_);
   if (plans_.empty()) throw file_error(file_, "the script has no SELECT and no INSERT");
 

@@ -12,7 +12,7 @@ namespace tidemark {
 
 class Replay {
  public:
-  /// FILE, --input, --set and the options of arrival.
+  /// FILE, --input, --set, --profile and the options of arrival.
   void declare(Options& options);
 
   /// Reads and compiles FILE. The plans last as long as this object.
@@ -36,6 +36,7 @@ class Replay {
   std::string file_;
   std::map<std::string, std::string> inputs_;
   CompileOptions compile_;
+  std::string profile_;
   std::optional<Millis> disorder_;
   std::uint64_t seed_ = 0;
   std::optional<Millis> watermark_delay_;

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "io/files.hpp"
+#include "io/profile.hpp"
 #include "properties/adapter.hpp"
 #include "sql/compile.hpp"
 
@@ -17,10 +18,12 @@ class ServeCommand : public Command {
   void declare(Options& options) override {
     options.flag("--model", model_, "Answer with the defining evaluator");
     options.settings(compile_.settings);
+    options.profile(profile_);
   }
 
   Status run() override {
-    oracle_ = oracle_engine(model_ ? Evaluator::Model : Evaluator::Simulator);
+    compile_.profile = load_profile(profile_);
+    oracle_ = oracle_engine(model_ ? Evaluator::Model : Evaluator::Simulator, compile_.profile);
     std::ios::sync_with_stdio(false);
     int number = 0;
     for (std::string line; std::getline(std::cin, line);) {
@@ -47,7 +50,7 @@ class ServeCommand : public Command {
       send({{"protocol", protocol_version},
             {"engine", info.name},
             {"version", info.version},
-            {"profile", info.profile},
+            {"profile", profile_reference(info.profile)},
             {"observes", "steps"}});
       return;
     }
@@ -77,6 +80,7 @@ class ServeCommand : public Command {
   }
 
   bool model_ = false;
+  std::string profile_ = "flink";
   CompileOptions compile_;
   std::unique_ptr<Engine> oracle_;
 };

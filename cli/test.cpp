@@ -73,9 +73,8 @@ class TestCommand : public Command {
   Status run() override {
     if (model_ && choice_.given()) throw BadInput("give --model or an engine, not both");
     const std::vector<std::filesystem::path> files = scenario_files(paths_);
-    engine_ =
-        choice_.given() ? choice_.start() : oracle_engine(model_ ? Evaluator::Model : Evaluator::Simulator);
-    compile_.profile = profile_of(engine_->info());
+    engine_ = choice_.start(model_ ? Evaluator::Model : Evaluator::Simulator);
+    compile_.profile = engine_->info().profile;
     for (const std::filesystem::path& file : files) test_file(file);
 
     std::string line = fmt::format("{} passed, {} failed", passed_, failed_);
@@ -146,7 +145,9 @@ class TestCommand : public Command {
     ScenarioTest test{&scenario};
     Case item{with_settings(scenario.sql, compile_.settings)};
     try {
-      item.plan = std::make_shared<const Plan>(compile(scenario.sql, compile_));
+      const bool own_profile = !choice_.given() && choice_.profile.empty();
+      const Profile profile = own_profile ? scenario.profile.value_or(Profile()) : compile_.profile;
+      item.plan = std::make_shared<const Plan>(compile(scenario.sql, {compile_.settings, profile}));
       item.steps = read_steps(scenario, *item.plan);
       for (std::size_t i = 0; i < item.steps.size(); ++i) check_step(*item.plan, item.steps[i], i);
     } catch (const Error& error) {

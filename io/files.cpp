@@ -101,6 +101,13 @@ void note(std::string_view line) {
   write_all(STDERR_FILENO, std::string(line) + '\n');
 }
 
+std::filesystem::path data_folder() {
+  const std::filesystem::path above =
+      std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
+  const std::filesystem::path installed = above / "share" / "tidemark";
+  return std::filesystem::is_directory(installed) ? installed : above;
+}
+
 BadInput file_error(const fs::path& file, const std::string& message, Position where) {
   BadInput error(message, where);
   error.file = file.string();

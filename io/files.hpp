@@ -35,6 +35,9 @@ void flush_output();
 /// Writes a line to standard error, after all that was printed.
 void note(std::string_view line);
 
+/// The folder that holds adapters/, profiles/ and scenarios/: the checkout, or share/tidemark once installed.
+std::filesystem::path data_folder();
+
 BadInput file_error(const std::filesystem::path& file, const std::string& message, Position where = {});
 
 /// The position of byte number `offset`. Columns count characters.

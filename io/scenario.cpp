@@ -8,6 +8,7 @@
 
 #include "io/files.hpp"
 #include "io/located.hpp"
+#include "io/profile.hpp"
 #include "model/text.hpp"
 
 namespace tidemark {
@@ -162,6 +163,11 @@ Scenario parse_scenario(std::string text, std::string file, int line) {
     const Located sql = json["sql"];
     for (const Located& part : sql.json.is_string() ? std::vector{sql} : sql.items())
       scenario.sql += part.text() + '\n';
+    try {
+      if (json.has("profile")) scenario.profile = read_profile(json["profile"].json);
+    } catch (const BadInput& error) {
+      json["profile"].refuse(error.file.empty() ? error.what() : error.file + ": " + error.what());
+    }
   });
   return scenario;
 }

@@ -31,8 +31,9 @@ struct Scenario {
   std::string sql;                   ///< The lines, joined.
   std::shared_ptr<const Json> json;  ///< All of it, with keys that mean nothing here, such as "why".
   std::string file;
-  std::string text;  ///< As the file has it,
-  int line = 1;      ///< from this line on.
+  std::string text;                ///< As the file has it,
+  int line = 1;                    ///< from this line on.
+  std::optional<Profile> profile;  ///< The rules that its expectation follows, if it says.
 };
 
 /// Reads a type's name. It is `parse_type`, which this folder cannot see.

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/files.hpp"
+#include "io/profile.hpp"
 #include "io/scenario.hpp"
 
 namespace tidemark {
@@ -78,7 +79,10 @@ Json expectation_json(const Expectation& expectation) {
 
 Json scenario_json(const std::string& name, std::string_view sql, std::span<const Step> steps,
                    const Plan& plan) {
-  return {{"format", 1}, {"name", name}, {"sql", sql_json(sql)}, {"steps", steps_json(steps, plan)}};
+  Json json = {{"format", 1}, {"name", name}};
+  if (plan.settings.profile != Profile()) json["profile"] = profile_reference(plan.settings.profile);
+  json.update({{"sql", sql_json(sql)}, {"steps", steps_json(steps, plan)}});
+  return json;
 }
 
 std::string with_expectation(const Scenario& scenario, const Expectation& expectation) {

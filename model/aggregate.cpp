@@ -50,8 +50,13 @@ Definition define_count(Call& call) {
 
 Definition define_sum(Call& call) {
   const bool average = call.name == "AVG";
-  const Type type = numeric_result(call, average ? 6 : 0);
-  return {type, sum_accumulator(type, average)};
+  const Profile& profile = call.settings.profile;
+  Type type = numeric_result(call, average ? 6 : 0);
+  if (type.is_integer() && average && profile.integer_average == Profile::Quotient::Double)
+    type = {Type::Double};
+  if (type.is_integer() && !average && profile.integer_sum == Profile::IntegerSum::BigInt)
+    type = {Type::BigInt};
+  return {type, sum_accumulator(call.type(0), type, average, profile.integer_overflow)};
 }
 
 Definition define_variance(Call& call) {

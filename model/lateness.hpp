@@ -10,7 +10,35 @@ inline bool is_late(const Window& window, Millis end, const Context& now, const 
   return !window.processing && is_closed(window, end, now, settings);
 }
 
-inline bool is_late(const KeepFirst& /*first*/, Millis time, Millis watermark) { return time < watermark; }
+/// A row whose window is `own`, and which would be in the session `merged`.
+inline bool is_late(const Window& window, Span own, Span merged, const Context& now,
+                    const Settings& settings) {
+  const bool alone = settings.profile.late_in_session == Profile::LateInSession::OwnWindow;
+  return is_late(window, alone ? own.end : merged.end, now, settings);
+}
+
+/// Whether a value of `column` is at or before the watermark. A window's time lies at the very end of its
+/// millisecond, so that an open window's result is never late.
+inline bool is_reached(const Column& column, Millis time, Millis watermark) {
+  return time < watermark || (time == watermark && column.window.size == 0);
+}
+
+inline bool waits(const KeepFirst& /*first*/, const Settings& settings) {
+  return settings.profile.keep_first == Profile::KeepFirst::OnWatermark;
+}
+
+inline bool is_late(const KeepFirst& first, const Node& node, Millis time, Millis watermark,
+                    const Settings& settings) {
+  return waits(first, settings) ? time < watermark
+                                : is_reached(node.inputs[0].columns[first.time], time, watermark);
+}
+
+/// Whether the join drops a row of input `side` unseen.
+inline bool is_late(const Join::Interval& interval, const Node& node, std::size_t side, Millis time,
+                    Millis watermark, const Settings& settings) {
+  return settings.profile.late_in_interval_join == Profile::LateInJoin::Dropped && !interval.processing &&
+         is_reached(node.inputs[side].columns[interval.time[side]], time, watermark);
+}
 
 /// `last_released` is the time of the last row that it gave out, or `no_watermark`.
 inline bool is_late(const Sort& sort, Millis time, Millis last_released) {
@@ -18,8 +46,10 @@ inline bool is_late(const Sort& sort, Millis time, Millis last_released) {
 }
 
 /// `last_released` is that of the row's partition.
-inline bool is_late(const Over& over, Millis time, Millis watermark, Millis last_released) {
-  return over.time == Column::EventTime && time <= (over.preceding ? last_released : watermark);
+inline bool is_late(const Over& over, const Node& node, Millis time, Millis watermark, Millis last_released) {
+  if (over.time != Column::EventTime) return false;
+  return over.preceding ? time <= last_released
+                        : is_reached(node.inputs[0].columns[over.order[0].column], time, watermark);
 }
 
 /// Flink clears a partition of a RANGE frame at some time after the watermark has left its last row behind.
@@ -57,6 +87,12 @@ inline bool is_held(const Join::Interval& interval, std::size_t side, Millis tim
   return interval.lower <= interval.upper &&
          last_match(interval, side, time) > progress(interval, now) - (interval.processing ? 1 : 0);
 }
+
+/// The column of input `side` whose event time the operator goes by.
+std::optional<std::size_t> event_time_read(const Node& node, std::size_t side);
+
+/// By Node::id, the watermark that each operator goes by before the first step.
+std::vector<Millis> first_watermarks(const Plan& plan);
 
 /// The watermark that an operator goes by, given those of its inputs.
 template <class WatermarkOf>

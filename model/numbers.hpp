@@ -1,6 +1,8 @@
 // Integers and floating-point numbers behave as Java's do.
 #pragma once
 
+#include "model/errors.hpp"
+#include "model/profile.hpp"
 #include "model/type.hpp"
 #include "model/value.hpp"
 
@@ -15,6 +17,13 @@ constexpr std::int64_t wrap_integer(Int128 number, Type::Kind kind) {
     case Type::IntervalMonths: return static_cast<std::int32_t>(number);
     default: return static_cast<std::int64_t>(number);
   }
+}
+
+/// `number` as an integer of this kind. If it does not fit, it wraps or throws QueryFailure.
+inline Value fit_integer(Int128 number, Type::Kind kind, Profile::Overflow overflow) {
+  const std::int64_t wrapped = wrap_integer(number, kind);
+  if (wrapped != number && overflow == Profile::Overflow::Fails) throw QueryFailure("an integer overflows");
+  return Value::integer(wrapped);
 }
 
 /// A FLOAT or a DOUBLE.

@@ -49,6 +49,7 @@ struct Scan {
   /// For a temporal join it gives the table's history instead: every change but -U, followed by whether it
   /// is a deletion.
   bool history = false;
+  std::optional<Expr> moves_watermark;  ///< If present, only the rows that pass it do. See Profile.
 };
 
 struct Values {

@@ -38,18 +38,35 @@ BadInput absent_row(const Plan& plan, const Step& step, std::size_t number) {
                               to_string(step.op), fmt::join(values, ", "), table.name));
 }
 
+Millis first_watermark(const Plan& plan, std::size_t table) {
+  const Profile& profile = plan.settings.profile;
+  const bool moves = plan.tables[table].event_time && profile.late_rows != Profile::LateRows::Never;
+  return moves && profile.watermark_start == Profile::WatermarkStart::AtEpoch ? 0 : no_watermark;
+}
+
 Millis watermark_after(const Plan& plan, std::size_t table, const Step& step, const Context& before) {
   if (step.kind == Step::End) return end_of_time;
   if (step.kind == Step::Clock || step.table != table) return before.watermark;
-  if (step.kind == Step::Watermark) return std::max(before.watermark, step.time);
+  const Profile& profile = plan.settings.profile;
   const Table& source = plan.tables[table];
-  if (source.event_time && evaluate(*source.event_time, step.row, before).is_null())
+  if (step.kind == Step::Change && source.event_time && profile.null_time == Profile::NullTime::Fails &&
+      evaluate(*source.event_time, step.row, before).is_null())
     throw QueryFailure(
         fmt::format("the event time '{}' of a row of '{}' is NULL", source.time_column, source.name));
+  if (profile.late_rows == Profile::LateRows::Never) return before.watermark;
+  if (step.kind == Step::Watermark) return std::max(before.watermark, step.time);
   const Value proposed = source.watermark ? evaluate(*source.watermark, step.row, before) : Value();
-  // Flink's watermark generator starts at the epoch, and emits only what passes it.
-  return proposed.is_null() || proposed.millis() <= 0 ? before.watermark
-                                                      : std::max(before.watermark, proposed.millis());
+  if (proposed.is_null()) return before.watermark;
+  const bool too_early =
+      proposed.millis() <= 0 && profile.watermark_start == Profile::WatermarkStart::AfterEpoch;
+  return too_early ? before.watermark : std::max(before.watermark, proposed.millis());
+}
+
+Millis watermark_after(const Plan& plan, const Scan& scan, const Step& step, const Context& before) {
+  const Millis after = watermark_after(plan, scan.table, step, before);
+  const bool is_filtered = after != before.watermark && step.kind == Step::Change && scan.moves_watermark &&
+                           !evaluate(*scan.moves_watermark, step.row, before).is_true();
+  return is_filtered ? before.watermark : after;
 }
 
 Row scanned_row(const Table& table, Row row, const Context& now) {

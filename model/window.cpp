@@ -37,11 +37,14 @@ std::array<Value, 3> window_columns(const Window& window, Span span, const Setti
 }
 
 Millis closing_time(const Window& window, Millis end, const Settings& settings) {
-  return window.zoned ? settings.zone.last_instant(end - 1) : end - 1;
+  const Millis last = window.zoned ? settings.zone.last_instant(end - 1) : end - 1;
+  return settings.profile.window_closes == Profile::WindowCloses::End && !window.processing ? last + 1 : last;
 }
 
-bool sessions_merge(Span a, Span b, const Settings& /*settings*/) {
-  return a.start <= b.end && b.start <= a.end;
+bool sessions_merge(Span a, Span b, const Settings& settings) {
+  const Millis overlap = std::min(a.end, b.end) - std::max(a.start, b.start);
+  return overlap > 0 ||
+         (overlap == 0 && settings.profile.touching_sessions == Profile::TouchingSessions::Merge);
 }
 
 }  // namespace tidemark

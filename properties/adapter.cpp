@@ -7,6 +7,7 @@
 
 #include "io/files.hpp"
 #include "io/plan_json.hpp"
+#include "io/profile.hpp"
 #include "io/scenario.hpp"
 #include "model/text.hpp"
 #include "properties/process.hpp"
@@ -31,11 +32,12 @@ Observed read_observes(const Json& json, Observed otherwise) {
   return json["observes"] == "steps" ? Observed::EveryStep : Observed::LastTable;
 }
 
-EngineInfo read_hello(const Json& json) {
+EngineInfo read_hello(const Json& json, const std::optional<Profile>& profile) {
   if (json.value("protocol", 0) != protocol_version)
     throw BadInput(fmt::format("it must have \"protocol\": {}", protocol_version));
   EngineInfo info{excerpt(json.at("engine").get<std::string>()), excerpt(json.value("version", "")),
-                  json.value("profile", "flink"), read_observes(json, Observed::EveryStep)};
+                  profile ? *profile : read_profile(json.value("profile", Json("flink"))),
+                  read_observes(json, Observed::EveryStep)};
   if (json.contains("features") && !json["features"].is_null())
     info.features = json["features"].get<std::vector<std::string>>();
   info.clock = json.value("clock", true);
@@ -119,7 +121,7 @@ class Adapter : public Engine {
     process_ = std::make_unique<Process>(options_.command);
     process_->send(json_line({{"request", "hello"}, {"protocol", protocol_version}}) + '\n');
     try {
-      receive("its hello", [&](const Json& json) { info_ = read_hello(json); });
+      receive("its hello", [&](const Json& json) { info_ = read_hello(json, options_.profile); });
     } catch (const Misbehaviour& incident) {
       throw EngineFailure(give_up(incident));
     }

@@ -12,7 +12,9 @@ namespace {
 
 class OracleEngine : public Engine {
  public:
-  explicit OracleEngine(Evaluator evaluator) : evaluator_(evaluator) {}
+  OracleEngine(Evaluator evaluator, const Profile& profile) : evaluator_(evaluator) {
+    info_.profile = profile;
+  }
 
   const EngineInfo& info() const override { return info_; }
 
@@ -25,7 +27,8 @@ class OracleEngine : public Engine {
  private:
   Reply reply_to(const Case& item) const {
     try {
-      const auto plan = item.plan ? item.plan : std::make_shared<const Plan>(compile(item.sql));
+      const auto plan =
+          item.plan ? item.plan : std::make_shared<const Plan>(compile(item.sql, {.profile = info_.profile}));
       return {.answer =
                   evaluator_ == Evaluator::Model ? define(*plan, item.steps) : simulate(*plan, item.steps)};
     } catch (const InvalidSql& error) {
@@ -55,15 +58,8 @@ Position last_statement(std::string_view sql) try {
 
 }  // namespace
 
-std::unique_ptr<Engine> oracle_engine(Evaluator evaluator) {
-  return std::make_unique<OracleEngine>(evaluator);
-}
-
-Profile profile_of(const EngineInfo& info) {
-  if (info.profile == "flink") return {};
-  if (info.profile == "flink-1") return {.name = info.profile, .keep_first_waits = false};
-  throw EngineFailure(fmt::format("the engine asks for the profile '{}'; there are 'flink' and 'flink-1'",
-                                  excerpt(info.profile)));
+std::unique_ptr<Engine> oracle_engine(Evaluator evaluator, const Profile& profile) {
+  return std::make_unique<OracleEngine>(evaluator, profile);
 }
 
 std::string sql_string(std::string_view text) {

@@ -12,7 +12,7 @@ namespace tidemark {
 struct EngineInfo {
   std::string name;
   std::string version;
-  std::string profile = "flink";
+  Profile profile;
   Observed observes = Observed::EveryStep;
   std::optional<std::vector<std::string>> features;  ///< Absent if it takes everything.
   bool clock = true;                                 ///< It has a virtual clock.
@@ -54,10 +54,10 @@ class Engine {
 enum class Evaluator { Simulator, Model };
 
 /// The oracle. It refuses a case that has no plan, and calls NotModelled unsupported.
-std::unique_ptr<Engine> oracle_engine(Evaluator evaluator = Evaluator::Simulator);
+std::unique_ptr<Engine> oracle_engine(Evaluator evaluator = Evaluator::Simulator,
+                                      const Profile& profile = {});
 
-/// The profile that an engine names in its hello. Throws EngineFailure for an unknown one.
-Profile profile_of(const EngineInfo& info);
+inline const Profile& profile_of(const EngineInfo& info) { return info.profile; }
 
 /// `text` as a string literal.
 std::string sql_string(std::string_view text);

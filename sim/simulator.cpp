@@ -31,11 +31,14 @@ class TapStage final : public Stage {
 
 class Simulator::Job {
  public:
-  Job(const Plan& plan, Observer& observer)
-      : watermarks(plan.tables.size(), no_watermark), runtime_{plan, observer}, scans_(plan.tables.size()) {
+  Job(const Plan& plan, Observer& observer) : runtime_{plan, observer}, scans_(plan.tables.size()) {
+    for (std::size_t table = 0; table < plan.tables.size(); ++table)
+      watermarks.push_back(first_watermark(plan, table));
+    const std::vector<Millis> first = first_watermarks(plan);
     for (const Node* node : nodes_of(plan.root)) {
       Stage& stage = *stages.emplace_back(
           std::visit([&](const auto& op) { return make_stage(op, *node, runtime_); }, node->op));
+      stage.start_at(first[node->id]);
       for (std::size_t side = 0; side < node->inputs.size(); ++side) {
         if (observer.traces()) taps_.push_back(std::make_unique<TapStage>(stage, side, runtime_));
         stages[node->inputs[side].id]->connect(observer.traces() ? *taps_.back() : stage, side);

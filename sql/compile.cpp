@@ -84,6 +84,7 @@ class Script {
     for (std::size_t i = 0; i < names.size(); ++i) root.columns[i].name = names[i];
     if (insert != nullptr) root = connect_sink(std::move(root), *insert, environment);
     options_.refuse_unmodelled(root);
+    root = plan_profile(std::move(root), binder.settings);
 
     mark_tables(root, false, binder.tables);
     std::size_t next_id = 0;

@@ -24,7 +24,9 @@ void plan_deduplication(Node& node, Column::Time time, const Settings& settings)
   rank.ties = keeps_last ? Rank::LastArrived : Rank::FirstArrived;
   node.updating = keeps_last || time == Column::EventTime;
   if (time == Column::ProcessingTime) rank.order.clear();
-  if (keeps_last || time == Column::ProcessingTime || !settings.profile.keep_first_waits) return;
+  if (keeps_last || time == Column::ProcessingTime ||
+      settings.profile.keep_first == Profile::KeepFirst::Revised)
+    return;
 
   node.op = KeepFirst{rank.partition, rank.order.front().column, rank.ttl};
   node.updating = false;

@@ -15,6 +15,9 @@ Node blank_unused(Node root);
 /// Follows time attributes and updates up the tree, and picks each operator's streaming form.
 Node plan_stream(Node root, const std::vector<Table>& tables, const Settings& settings);
 
+/// Adds what the profile asks for: filters on NULL times, filters ahead of watermarks, and upserts.
+Node plan_profile(Node root, const Settings& settings);
+
 // The parts of `plan_stream`. Each takes a node whose inputs are planned, and which has their columns.
 void plan_window_table(Node& node);
 void plan_aggregate(Node& node);

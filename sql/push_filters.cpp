@@ -20,22 +20,6 @@ Conditions extract(Conditions& conditions, Test test) {
   return taken;
 }
 
-std::size_t inlined_size(const Expr& expr, const std::vector<Expr>* values) {
-  if (expr.kind == Expr::Column && values != nullptr) return inlined_size((*values)[expr.column], nullptr);
-  std::size_t size = 1;
-  for (const Expr& argument : expr.arguments) size += inlined_size(argument, values);
-  return size;
-}
-
-/// Views that each use a column twice would otherwise grow an expression exponentially.
-bool can_inline(const Expr& expr, const Project& project) {
-  return inlined_size(expr, &project.values) <= std::max<std::size_t>(inlined_size(expr, nullptr), 500);
-}
-
-Expr inlined(Expr expr, const Project& project) {
-  return replace_columns(std::move(expr), [&](const Expr& read) { return project.values[read.column]; });
-}
-
 Node push_into_project(Node node, Conditions conditions) {
   Project& project = *node.as<Project>();
   Node& input = node.inputs.front();

@@ -3,6 +3,16 @@
 #include <algorithm>
 
 namespace tidemark {
+namespace {
+
+std::size_t inlined_size(const Expr& expr, const std::vector<Expr>* values) {
+  if (expr.kind == Expr::Column && values != nullptr) return inlined_size((*values)[expr.column], nullptr);
+  std::size_t size = 1;
+  for (const Expr& argument : expr.arguments) size += inlined_size(argument, values);
+  return size;
+}
+
+}  // namespace
 
 std::vector<Expr> conjuncts(Expr condition) {
   std::vector<Expr> all;
@@ -44,6 +54,14 @@ Expr shift_columns(Expr expr, std::ptrdiff_t by) {
     reference.column += static_cast<std::size_t>(by);
     return reference;
   });
+}
+
+bool can_inline(const Expr& expr, const Project& project) {
+  return inlined_size(expr, &project.values) <= std::max<std::size_t>(inlined_size(expr, nullptr), 500);
+}
+
+Expr inlined(Expr expr, const Project& project) {
+  return replace_columns(std::move(expr), [&](const Expr& read) { return project.values[read.column]; });
 }
 
 std::vector<Expr> references_to(const std::vector<Column>& columns) {

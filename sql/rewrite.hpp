@@ -37,6 +37,11 @@ inline bool is_idle_cast(const Expr& expr) {
   return expr.is_call("CAST") && expr.arguments.front().type == expr.type;
 }
 
+/// `expr` over the input of `project`.
+Expr inlined(Expr expr, const Project& project);
+/// Views that each use a column twice would otherwise grow an expression exponentially.
+bool can_inline(const Expr& expr, const Project& project);
+
 std::vector<Expr> references_to(const std::vector<Column>& columns);
 Expr null_literal(const Type& type);
 Expr bigint_literal(std::size_t number);

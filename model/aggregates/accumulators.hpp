@@ -47,7 +47,7 @@ Start sequence_accumulator(std::function<Value(const Sequence&)> finish, bool se
 Start extreme_accumulator(bool highest, bool by_arrival);
 Start distinct_accumulator(Start inner, bool sees_nulls);
 
-Start sum_accumulator(const Type& result, bool average);
+Start sum_accumulator(const Type& argument, const Type& result, bool average, Profile::Overflow overflow);
 Start variance_accumulator(const Type& argument, const Type& result, bool sample, bool root);
 
 Start rank_accumulator(bool dense);

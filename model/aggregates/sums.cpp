@@ -17,6 +17,7 @@ struct ExactSumState {
   Type::Kind kind = Type::Int;
   int result_scale = 0;
   bool average = false;
+  Profile::Overflow overflow{};
   int scale = 0;
   std::int64_t rows = 0;
   std::int64_t carries = 0;  ///< Out of `total`; a retraction can undo one.
@@ -39,7 +40,8 @@ struct ExactSumState {
   }
   Value result() const {
     if (rows == 0 || carries != 0) return {};
-    if (kind != Type::Decimal) return Value::integer(wrap_integer(average ? total / rows : total, kind));
+    if (kind == Type::Double) return Value::real(static_cast<double>(total) / static_cast<double>(rows));
+    if (kind != Type::Decimal) return fit_integer(average ? total / rows : total, kind, overflow);
     const Type type{kind, max_decimal_digits, result_scale};
     return average ? divide_decimals({total, scale}, {rows}, type) : fit_decimal({total, scale}, type);
   }
@@ -139,9 +141,9 @@ struct VarianceState : Moments {
 
 }  // namespace
 
-Start sum_accumulator(const Type& result, bool average) {
+Start sum_accumulator(const Type& argument, const Type& result, bool average, Profile::Overflow overflow) {
   return [=](bool retractable) {
-    if (!result.is_floating()) return keep(ExactSumState{result.kind, result.scale, average});
+    if (!argument.is_floating()) return keep(ExactSumState{result.kind, result.scale, average, overflow});
     return retractable ? keep(WideSumState{{}, result.kind, average})
                        : keep(RunningSumState{result.kind, average});
   };

@@ -65,6 +65,8 @@ Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& 
   const bool both_arrive = !turn.inputs[0]->added.empty() && !turn.inputs[1]->added.empty();
   for (const std::size_t side : {0U, 1U})
     for (Arrival& arrival : turn.arrivals(side)) {
+      if (is_late(interval, turn.node, side, time(side, arrival), turn.met.watermark, turn.settings()))
+        continue;
       meet(turn, side, arrival, [&](const Arrival& other) {
         const Millis own = time(side, arrival);
         const Millis others = time(1 - side, other);

@@ -123,17 +123,20 @@ Bag denote(const KeepFirst& first, const Turn& turn) {
     take_if(kept, [&](const Arrival& each) { return key(each) == gone; });
 
   Arrivals arrivals = turn.arrivals();
-  turn.choices.shuffle(
-      arrivals, [&](const Arrival& a, const Arrival& b) { return key(a) == key(b) && time(a) == time(b); });
+  const bool by_time = waits(first, turn.settings());
+  turn.choices.shuffle(arrivals, [&](const Arrival& a, const Arrival& b) {
+    return key(a) == key(b) && (!by_time || time(a) == time(b));
+  });
   for (const Arrival& arrival : arrivals) {
-    if (is_late(first, time(arrival), turn.met.watermark)) continue;
+    if (is_late(first, turn.node, time(arrival), turn.met.watermark, turn.settings())) continue;
     const auto rival = std::ranges::find(kept, key(arrival), key);
     if (rival == kept.end())
       kept.push_back(arrival);
-    else if (!rival->released && time(arrival) < time(*rival))
+    else if (by_time && !rival->released && time(arrival) < time(*rival))
       *rival = arrival;
   }
-  Arrivals due = take_reached(turn, Column::EventTime, time);
+  Arrivals due =
+      by_time ? take_reached(turn, Column::EventTime, time) : take_if(kept, std::not_fn(&Arrival::released));
   std::ranges::stable_sort(due, {}, time);
   for (Arrival& each : due) {
     expiry.visit(key(each), turn.met.clock, true);
@@ -167,7 +170,8 @@ Bag denote(const Over& over, const Turn& turn) {
         last_released(turn.admitted(), time, [&](const Arrival& each) { return key(each) == key(arrival); });
     if (may_find_history_gone(over, time(arrival), turn.met.watermark, last))
       turn.choices.leave_open("a late row of a bounded OVER may find its history gone");
-    if (!is_late(over, time(arrival), turn.met.watermark, last)) turn.admitted().push_back(arrival);
+    if (!is_late(over, turn.node, time(arrival), turn.met.watermark, last))
+      turn.admitted().push_back(arrival);
   }
   Arrivals due = waits(over) ? take_reached(turn, over.time, time)
                              : take_if(turn.admitted(), std::not_fn(&Arrival::released));

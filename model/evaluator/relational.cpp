@@ -9,6 +9,7 @@ Bag denote(const Scan& scan, const Turn& turn) {
   const Step& step = turn.step;
   if (step.kind != Step::Change || step.table != scan.table) return turn.state.table;
   const Table& table = turn.plan.tables[scan.table];
+  if (is_late_at_source(table, step.row, turn.met, turn.settings())) return turn.state.table;
   const Row row = scanned_row(table, step.row, turn.met);
   Arrivals& held = turn.admitted();
   if (table.mode == Table::Upsert) {

@@ -49,14 +49,16 @@ void form_sessions(Arrivals& rows, const Window& window, std::size_t time, const
   }
 }
 
-/// A row is late if the session that it would form with the unreleased rows is closed.
+/// A row is judged by the session that it would form with the unreleased rows.
 void admit_to_sessions(const Turn& turn, const Window& window, std::size_t time, const KeyOf& key) {
   Arrivals& admitted = turn.admitted();
   for (const Row& row : turn.input().removed) retract(admitted, row);
   Arrivals arrivals = turn.arrivals();
+  const auto own_window = [&](const Arrival& each) {
+    return windows_of(window, wall_time_of(each.row, time, window, each.met, turn.settings())).front();
+  };
   const bool may_be_late = std::ranges::any_of(arrivals, [&](const Arrival& each) {
-    return is_late(window, wall_time_of(each.row, time, window, each.met, turn.settings()) + window.size,
-                   turn.met, turn.settings());
+    return is_late(window, own_window(each).end, turn.met, turn.settings());
   });
   if (may_be_late && turn.input_updates() && arrivals.size() + turn.input().removed.size() > 1)
     turn.choices.leave_open("a late row meets sessions that change in the same step");
@@ -64,7 +66,8 @@ void admit_to_sessions(const Turn& turn, const Window& window, std::size_t time,
   for (const Arrival& each : arrivals) {
     admitted.push_back(each);
     form_sessions(admitted, window, time, key, turn.settings());
-    if (is_late(window, admitted.back().window.end, turn.met, turn.settings())) admitted.pop_back();
+    if (is_late(window, own_window(each), admitted.back().window, turn.met, turn.settings()))
+      admitted.pop_back();
   }
   form_sessions(admitted, window, time, key, turn.settings());
 }

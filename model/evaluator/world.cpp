@@ -24,7 +24,11 @@ Bag without(const Bag& a, const Bag& b) {
 }  // namespace
 
 World::World(const Plan& plan) : plan_(&plan), nodes_(nodes_of(plan.root)), states_(nodes_.size()) {
-  for (const Node* node : nodes_) states_[node->id].expiry = {Expiry(*node, 0), Expiry(*node, 1)};
+  const std::vector<Millis> watermarks = first_watermarks(plan);
+  for (const Node* node : nodes_) {
+    states_[node->id].now.watermark = watermarks[node->id];
+    states_[node->id].expiry = {Expiry(*node, 0), Expiry(*node, 1)};
+  }
 }
 
 Input World::play(const Step& step, std::size_t number, Choices& choices) {
@@ -35,7 +39,7 @@ Input World::play(const Step& step, std::size_t number, Choices& choices) {
     const Context met{state.now.watermark, clock_after(step, state.now.clock)};
     const auto* scan = node->as<Scan>();
     const Millis watermark = scan != nullptr
-                                 ? watermark_after(*plan_, scan->table, step, met)
+                                 ? watermark_after(*plan_, *scan, step, met)
                                  : input_watermark(*node, [&](const Node& input) {
                                      return output_watermark(input, states_[input.id].now.watermark);
                                    });

@@ -38,6 +38,9 @@ Type arithmetic_type(Call& call) {
   Type common = *common_type(a, b);
   if (common.is_floating()) return call.unify();
   if (operation == '%' && a.scale == 0 && b.scale == 0) return b;
+  if (operation == '/' && common.is_integer() &&
+      call.settings.profile.integer_division == Profile::Quotient::Double)
+    return {Type::Double};
   return common.is_integer() ? common : decimal_result(operation, decimal_type_of(a), decimal_type_of(b));
 }
 
@@ -50,11 +53,18 @@ Number operate(Number a, Number b) {
   return a / b;
 }
 
+Value divided_by_zero(Args a) {
+  if (a.profile.division_by_zero == Profile::DivisionByZero::Fails) throw QueryFailure("division by zero");
+  return {};
+}
+
 template <char operation>
 Value on_integers(Args a) {
-  if ((operation == '/' || operation == '%') && a.integer(1) == 0) throw QueryFailure("division by zero");
-  return Value::integer(
-      wrap_integer(operate<operation, Int128>(a.integer(0), a.integer(1)), a.result().kind));
+  if ((operation == '/' || operation == '%') && a.integer(1) == 0) return divided_by_zero(a);
+  if (operation == '/' && a.result().is_floating())
+    return Value::real(static_cast<double>(a.integer(0)) / static_cast<double>(a.integer(1)));
+  return fit_integer(operate<operation, Int128>(a.integer(0), a.integer(1)), a.result().kind,
+                     a.profile.integer_overflow);
 }
 
 template <char operation>
@@ -66,6 +76,7 @@ template <char operation>
 Value on_decimals(Args a) {
   const Decimal x = as_decimal(a[0]);
   const Decimal y = as_decimal(a[1]);
+  if ((operation == '/' || operation == '%') && y.unscaled == 0) return divided_by_zero(a);
   if (operation == '*') return multiply_decimals(x, y, a.result());
   if (operation == '/') return divide_decimals(x, y, a.result());
   if (operation != '%')
@@ -93,7 +104,7 @@ Value negate(Args a) {
   if (a.result().is_floating()) return Value::real(-a.real(0));
   if (a.result().kind == Type::Decimal)
     return Value::decimal({-a[0].decimal().unscaled, a[0].decimal().scale});
-  return Value::integer(wrap_integer(-Int128{a.integer(0)}, a.result().kind));
+  return fit_integer(-Int128{a.integer(0)}, a.result().kind, a.profile.integer_overflow);
 }
 
 template <char operation>

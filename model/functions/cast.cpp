@@ -73,7 +73,20 @@ Value convert_nested(Row items, const Type& from, const Type& to, const TimeZone
   return Value::list(std::move(items));
 }
 
-Value convert_argument(Args a) { return convert(a[0], a.type(0), a.result(), a.zone); }
+/// The whole part of a number. For one beyond BIGINT, or NaN, it is some other number beyond BIGINT.
+Int128 whole_part(const Value& number, const Type& type) {
+  if (type.is_floating()) return static_cast<Int128>(std::abs(number.real()) < 1e19 ? number.real() : 1e19);
+  return round_decimal(as_decimal(number), 0, Rounding::Down, {Type::Decimal, max_decimal_digits})
+      .decimal()
+      .unscaled;
+}
+
+Value convert_argument(Args a) {
+  if (a.profile.integer_overflow == Profile::Overflow::Fails && a.type(0).is_numeric() &&
+      a.result().is_integer())
+    return fit_integer(whole_part(a[0], a.type(0)), a.result().kind, a.profile.integer_overflow);
+  return convert(a[0], a.type(0), a.result(), a.zone);
+}
 
 Value try_convert_argument(Args a) {
   if (a.type(0).is_text() && !a.result().is_text() && !a.result().is_binary()) {

@@ -93,7 +93,7 @@ void check_parameters(const Function& function, Call& call) {
 template <bool strict>
 struct Eager {
   Strict compute;
-  TimeZone zone;
+  Settings settings;
 
   Value operator()(const Expr& call, const Row& row, const Context& context) const {
     const std::vector<Expr>& arguments = call.arguments;
@@ -112,7 +112,7 @@ struct Eager {
       if (strict && value.is_null()) return {};
     }
     try {
-      return compute({values, call, zone, context});
+      return compute({values, call, settings.zone, context, settings.profile});
     } catch (Error& error) {
       error.where = call.where;
       throw;
@@ -125,7 +125,7 @@ Run run_of(const Function& function, const Call& call) {
   if (const auto* strict = std::get_if<Strict>(&implementation)) return run_strict(*strict, call.settings);
   if (const auto* lazy = std::get_if<Lazy>(&implementation)) return *lazy;
   if (const auto* prepare = std::get_if<Prepared>(&implementation)) return (*prepare)(call);
-  return Eager<false>{std::get<SeesNulls>(implementation).compute, call.settings.zone};
+  return Eager<false>{std::get<SeesNulls>(implementation).compute, call.settings};
 }
 
 }  // namespace
@@ -155,7 +155,7 @@ void Call::refuse(std::string_view takes) const {
                    where);
 }
 
-Run run_strict(Strict compute, const Settings& settings) { return Eager<true>{compute, settings.zone}; }
+Run run_strict(Strict compute, const Settings& settings) { return Eager<true>{compute, settings}; }
 
 std::optional<Type> widest_type(const Type& a, const Type& b) {
   auto common = common_type(a, b);

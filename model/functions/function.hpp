@@ -43,6 +43,7 @@ struct Arguments {
   const Expr& call;
   const TimeZone& zone;
   const Context& context;
+  const Profile& profile;
 
   std::size_t size() const { return values.size(); }
   const Value& operator[](std::size_t i) const { return values[i]; }

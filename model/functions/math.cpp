@@ -72,7 +72,7 @@ Value absolute(Args a) {
   Decimal number = as_decimal(a[0]);
   if (number.unscaled < 0) number.unscaled = -number.unscaled;
   if (a.result().kind == Type::Decimal) return Value::decimal(number);
-  return Value::integer(wrap_integer(number.unscaled, a.result().kind));
+  return fit_integer(number.unscaled, a.result().kind, a.profile.integer_overflow);
 }
 
 Value sign_of(Args a) {

@@ -29,7 +29,9 @@ class AggregateStage final : public Stage {
     result_ = key_;
     Aggregator::append_results(shown.group, result_);
     // Under a TTL, Flink repeats an unchanged result, to keep the state above it alive.
-    if (!is_new && result_ == shown.row && aggregate_.ttl == 0) return;
+    if (!is_new && result_ == shown.row && aggregate_.ttl == 0 &&
+        settings().profile.unchanged_results == Profile::Unchanged::Silent)
+      return;
     if (!is_new) emit(Op::UpdateBefore, shown.row);
     shown.row.swap(result_);
     emit(is_new ? Op::Insert : Op::UpdateAfter, shown.row);

@@ -141,7 +141,7 @@ class OverStage final : public WaitingStage {
     const Millis last = over_.preceding ? frame_of(row).last : no_watermark;
     if (may_find_history_gone(over_, time(row), now_.watermark, last))
       runtime_.observer.unspecified(node_, "a late row of a bounded OVER may find its history gone");
-    if (is_late(over_, time(row), now_.watermark, last)) return report_late(row);
+    if (is_late(over_, node_, time(row), now_.watermark, last)) return report_late(row);
     if (waits(over_)) return hold(row);
     std::vector<TimedRow> alone = {{row, met, time(row)}};
     release(alone);

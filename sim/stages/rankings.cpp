@@ -163,9 +163,10 @@ class KeepFirstStage final : public Stage {
 
   void change(std::size_t /*side*/, Op /*op*/, const Row& row, const Context& met) override {
     const Millis time = time_of(row, first_.time, false, met);
-    if (is_late(first_, time, now_.watermark)) return report_late(row);
+    if (is_late(first_, node_, time, now_.watermark, settings())) return report_late(row);
     pick_into(key_, row, first_.partition);
     const auto [entry, is_new] = candidates_.try_emplace(key_);
+    if (!waits(first_, settings())) return is_new ? give_out(row) : void();
     std::optional<Waiting::iterator>& candidate = entry->second;
     if (!is_new && (!candidate || (*candidate)->first <= time)) return;
     if (candidate) waiting_.erase(*candidate);
@@ -177,9 +178,13 @@ class KeepFirstStage final : public Stage {
     for (; !waiting_.empty() && waiting_.begin()->first <= now_.watermark; waiting_.erase(waiting_.begin())) {
       pick_into(key_, waiting_.begin()->second, first_.partition);
       candidates_[key_].reset();
-      expiry_[0].visit(key_, now_.clock, true);
-      emit(Op::Insert, waiting_.begin()->second);
+      give_out(waiting_.begin()->second);
     }
+  }
+
+  void give_out(const Row& row) {
+    expiry_[0].visit(key_, now_.clock, true);
+    emit(Op::Insert, row);
   }
 
   void forget(std::size_t /*side*/, const Row& key) override { candidates_.erase(key); }

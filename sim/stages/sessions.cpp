@@ -71,7 +71,7 @@ class SessionStage final : public Stage {
     auto last = first;
     for (; last != sessions.end() && sessions_merge({last->first, last->second.end}, own, settings()); ++last)
       merged = {std::min(merged.start, last->first), std::max(merged.end, last->second.end)};
-    if (may_be_late && is_late(window_, merged.end, now_, settings())) return false;
+    if (may_be_late && is_late(window_, own, merged, now_, settings())) return false;
 
     if (first == last) {
       first = sessions.emplace_hint(last, merged.start, Session());

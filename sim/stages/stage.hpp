@@ -59,6 +59,8 @@ class Stage {
     side_ = side;
   }
 
+  void start_at(Millis watermark) { before_.watermark = now_.watermark = watermark; }
+
   void receive(std::size_t side, Op op, const Row& row) {
     if (is_plain_)
       change(side, op, row, now_);

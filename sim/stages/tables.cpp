@@ -19,6 +19,7 @@ class ScanStage final : public Stage {
     const bool computes_time = table_.event_time && table_.event_time->kind != Expr::Column;
     if (computes_time) computed_ = scanned_row(table_, given, met);
     const Row& row = computes_time ? computed_ : given;
+    if (is_late_at_source(table_, given, met, settings())) return report_late(row);
     if (table_.mode == Table::Retract) count(op, given);
     if (scan_.history) {
       if (const std::optional<Row> version = history_row(op, row)) emit(Op::Insert, *version);

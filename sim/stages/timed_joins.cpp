@@ -26,6 +26,7 @@ class IntervalJoin final : public Stage {
 
   void change(std::size_t side, Op /*op*/, const Row& row, const Context& met) override {
     const Millis time = time_of(row, interval_.time[side], interval_.processing, met);
+    if (is_late(interval_, node_, side, time, now_.watermark, settings())) return report_late(row);
     Held arrival{row, join_key(join_, side, row)};
     if (arrival.key) meet(side, time, arrival);
     const bool is_kept = is_held(interval_, side, time, now_);
