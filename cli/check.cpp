@@ -190,7 +190,7 @@ class CheckCommand : public Command {
   std::string command_line() const {
     std::vector<std::string> words = {"tidemark check"};
     for (const std::string& file : files_) words.push_back(shell_quoted(file));
-    if (engine_.given()) words.push_back(engine_.arguments());
+    if (!engine_.arguments().empty()) words.push_back(engine_.arguments());
     for (const auto& [key, value] : samples_.settings)
       words.push_back("--set " + shell_quoted(fmt::format("{}={}", key, value)));
     const StreamOptions& stream = samples_.stream;
@@ -206,7 +206,7 @@ class CheckCommand : public Command {
         jobs_.value_or(engine_.given() ? 1 : std::max(1U, std::thread::hardware_concurrency()));
     std::vector<std::unique_ptr<Engine>> engines;
     // The first may have to build the adapter, so only the rest start side by side.
-    const auto start = [&] { return engine_.given() ? engine_.start() : oracle_engine(); };
+    const auto start = [&] { return engine_.start(); };
     engines.push_back(start());
     std::vector<std::future<std::unique_ptr<Engine>>> starting;
     while (starting.size() + 1 < jobs) starting.push_back(std::async(std::launch::async, start));

@@ -16,6 +16,8 @@
 namespace tidemark {
 namespace {
 
+constexpr std::uint64_t most_in_lockstep = 1000;
+
 /// The adapter did something after which its output cannot be trusted.
 struct Misbehaviour : std::runtime_error {
   using runtime_error::runtime_error;
@@ -42,6 +44,15 @@ EngineInfo read_hello(const Json& json, const std::optional<Profile>& profile) {
     info.features = json["features"].get<std::vector<std::string>>();
   info.clock = json.value("clock", true);
   info.plan = json.value("plan", true);
+  if (json.contains("dialect")) {
+    if (json["dialect"] != "postgres-streaming" && json["dialect"] != "postgres-batch")
+      throw BadInput(R"("dialect" is "postgres-streaming" or "postgres-batch")");
+    info.dialect = json["dialect"] == "postgres-batch" ? Dialect::Batch : Dialect::Streaming;
+  }
+  if (info.dialect == Dialect::Batch) info.observes = Observed::LastTable;
+  info.lockstep = json.value("lockstep", std::uint64_t{0});
+  if (info.lockstep > most_in_lockstep)
+    throw BadInput(fmt::format(R"("lockstep" is at most {})", most_in_lockstep));
   return info;
 }
 
@@ -60,6 +71,15 @@ Reply read_reply(const Json& json, const Case& item, const EngineInfo& info) {
             fmt::format("each change needs a \"step\" below {}; steps count from 0", item.steps.size()));
   }
   return reply;
+}
+
+/// Throws Untranslatable.
+Json translation_json(const Case& item, Dialect dialect) {
+  if (!item.plan) throw Untranslatable("SQL that Tidemark cannot plan");
+  const Translation translation = translate(*item.plan, item.steps, dialect);
+  Json json = {{"setup", translation.setup}, {"query", translation.query}};
+  if (dialect == Dialect::Streaming) json["steps"] = translation.steps;
+  return json;
 }
 
 class Adapter : public Engine {
@@ -81,8 +101,15 @@ class Adapter : public Engine {
       const bool ticks = std::ranges::find(cases[i].steps, Step::Clock, &Step::kind) != cases[i].steps.end();
       if (ticks && !info_.clock) {
         replies[i] = {.kind = Reply::Unsupported, .message = "the engine has no virtual clock"};
-      } else {
-        pending[next_id_++] = {&cases[i], &replies[i]};
+        continue;
+      }
+      try {
+        Question question{&cases[i], &replies[i],
+                          info_.dialect ? translation_json(cases[i], *info_.dialect) : Json()};
+        pending.emplace(next_id_++, std::move(question));
+      } catch (const Untranslatable& part) {
+        replies[i] = {.kind = Reply::Unsupported,
+                      .message = std::string("no translation for ") + part.what()};
       }
     }
     // After an incident the cases go one at a time, to find the one that causes it.
@@ -114,6 +141,7 @@ class Adapter : public Engine {
   struct Question {
     const Case* item;
     Reply* reply;
+    Json translation;
   };
   using Pending = std::map<std::int64_t, Question>;
 
@@ -135,6 +163,7 @@ class Adapter : public Engine {
       Json& json = cases.emplace_back(Json{{"id", id}, {"sql", sql_json(item.sql)}});
       json["steps"] = item.plan ? steps_json(item.steps, *item.plan) : parse_json(item.untyped_steps);
       if (item.plan && info_.plan) json["plan"] = plan_json(*item.plan);
+      if (info_.dialect) json["translation"] = question.translation;
     }
     process_->send(R"({"request":"run","cases":)" + json_line(cases) + "}\n");
     while (!waiting.empty()) {

@@ -32,7 +32,7 @@ struct Group {
   std::shared_ptr<const Plan> plan;  ///< Under the engine's.
   std::set<std::string> features;
   std::string skipped;  ///< Why it is not sent, if so.
-  std::uint64_t count = streams_per_query;
+  std::uint64_t count = 0;
   std::vector<Trial> trials;
 };
 
@@ -45,11 +45,12 @@ class Run {
       : campaign_(campaign),
         source_(source),
         info_(engines[0]->info()),
+        streams_(info_.lockstep > 0 ? info_.lockstep : streams_per_query),
         engine_count_(engines.size()),
         summary_(summary),
         triage_(summary, replay_known_faults(campaign.known, *engines[0], campaign.rigour, summary.mended),
                 campaign.shrink_all),
-        next_group_(campaign.only_case.value_or(0) / streams_per_query),
+        next_group_(campaign.only_case.value_or(0) / streams_),
         cases_left_(campaign.only_case ? 1 : campaign.cases) {}
 
   void work(Engine& engine) {
@@ -84,8 +85,8 @@ class Run {
     group.query = source_.query(group.number);
     try {
       if (!group.query) throw NotModelled("these settings");
-      const Profile profile = profile_of(info_);
-      group.plan = profile.name == Profile().name
+      const Profile& profile = info_.profile;
+      group.plan = profile == Profile()
                        ? group.query->plan
                        : std::make_shared<const Plan>(compile(group.query->sql, {.profile = profile}));
     } catch (const Error&) {
@@ -109,7 +110,7 @@ class Run {
     changed_.wait(lock, [&] { return stopping_ || next_ticket_ - next_due_ < lookahead * engine_count_; });
     Request request;
     while (request.size() < size && !is_over()) {
-      Group group{next_group_++};
+      Group group{.number = next_group_++, .count = streams_};
       // Cases that the engine cannot take do not count towards the limit.
       if (info_.features || !info_.clock) prepare(group);
       if (group.skipped.empty() || campaign_.only_case)
@@ -127,9 +128,10 @@ class Run {
     for (Group& group : request) {
       prepare(group);
       if (!group.skipped.empty()) continue;
-      std::vector<Sample> cases = source_.cases(*group.query);
+      std::vector<Sample> cases = info_.lockstep > 0 ? source_.cases_in_lockstep(*group.query, streams_)
+                                                     : source_.cases(*group.query);
       for (Sample& sample :
-           std::span(cases).subspan(campaign_.only_case.value_or(0) % streams_per_query, group.count)) {
+           std::span(cases).subspan(campaign_.only_case.value_or(0) % streams_, group.count)) {
         sample.plan = group.plan;
         samples.push_back(group.plan == group.query->plan ? std::move(sample)
                                                           : with_steps(sample, sample.steps));
@@ -137,7 +139,7 @@ class Run {
     }
     if (samples.empty()) return;
     for (Trial& trial : try_samples(engine, std::move(samples), campaign_.rigour))
-      std::ranges::find(request, trial.sample.number / streams_per_query, &Group::number)
+      std::ranges::find(request, trial.sample.number / streams_, &Group::number)
           ->trials.push_back(std::move(trial));
   }
 
@@ -206,6 +208,7 @@ class Run {
   const Campaign& campaign_;
   const SampleSource& source_;
   const EngineInfo info_;
+  std::uint64_t streams_;  ///< For each query.
   std::size_t engine_count_;
 
   // For the thread that is taking results in.

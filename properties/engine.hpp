@@ -5,6 +5,7 @@
 #include <span>
 
 #include "model/model.hpp"
+#include "sql/print.hpp"
 
 namespace tidemark {
 
@@ -17,6 +18,8 @@ struct EngineInfo {
   std::optional<std::vector<std::string>> features;  ///< Absent if it takes everything.
   bool clock = true;                                 ///< It has a virtual clock.
   bool plan = true;                                  ///< It wants the plan beside the SQL.
+  std::optional<Dialect> dialect;                    ///< It wants each case translated.
+  std::uint64_t lockstep = 0;  ///< If not 0, it wants this many streams of a query, with the same watermarks.
 };
 
 struct Case {
@@ -56,8 +59,6 @@ enum class Evaluator { Simulator, Model };
 /// The oracle. It refuses a case that has no plan, and calls NotModelled unsupported.
 std::unique_ptr<Engine> oracle_engine(Evaluator evaluator = Evaluator::Simulator,
                                       const Profile& profile = {});
-
-inline const Profile& profile_of(const EngineInfo& info) { return info.profile; }
 
 /// `text` as a string literal.
 std::string sql_string(std::string_view text);

@@ -116,7 +116,7 @@ std::string operator_kind(const Node& node, const Plan& plan) {
           [](const KeepFirst&) -> Name { return "deduplication"; },
           [](const Over&) -> Name { return "over"; }, [](const Sort&) -> Name { return "sort"; },
           [](const Join& join) { return join_kind(join); },
-          [](const Upsert&) -> Name { return "upsert-sink"; }},
+          [&](const Upsert&) -> Name { return plan.sink.empty() ? "upsert-output" : "upsert-sink"; }},
       node.op);
 }
 

@@ -73,7 +73,7 @@ std::map<Signature, std::string> replay_known_faults(const KnownFaults& known, E
   for (const KnownFault& fault : known.faults) {
     if (!fault.versions.empty() && std::ranges::count(fault.versions, info.version) == 0) continue;
     for (const Scenario& scenario : fault.scenarios) {
-      samples.push_back(known_sample(fault, scenario, profile_of(info)));
+      samples.push_back(known_sample(fault, scenario, info.profile));
       origins.emplace_back(&fault, &scenario);
     }
   }

@@ -8,6 +8,11 @@
 
 namespace tidemark {
 
+Timeline::Timeline(const Plan& plan) : plan_(plan) {
+  for (std::size_t table = 0; table < plan.tables.size(); ++table)
+    watermarks_.push_back(first_watermark(plan, table));
+}
+
 Moment Timeline::play(const Step& step) {
   if (step.kind == Step::End) std::ranges::fill(watermarks_, end_of_time);
   clock_ = clock_after(step, clock_);

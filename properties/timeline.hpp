@@ -18,7 +18,7 @@ struct Moment {
 /// Follows the tables' watermarks through a stream.
 class Timeline {
  public:
-  explicit Timeline(const Plan& plan) : plan_(plan), watermarks_(plan.tables.size(), no_watermark) {}
+  explicit Timeline(const Plan& plan);
 
   /// Throws QueryFailure for a row that has no event time.
   Moment play(const Step& step);

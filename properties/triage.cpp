@@ -44,9 +44,9 @@ Finding& Triage::record(const Trial& trial, bool shrunk) {
 }
 
 void Triage::take(Trial failure, const Shrinker::Try& attempt) {
-  const std::uint64_t group = failure.sample.number / streams_per_query;
+  const std::string sql = failure.sample.sql;
   const Verdict verdict = failure.verdict;
-  if (!shrink_all_ && failure.sample.query && last_.group == group && last_.verdict == verdict) {
+  if (!shrink_all_ && failure.sample.query && last_.sql == sql && last_.verdict == verdict) {
     ++summary_.findings[last_.finding].cases;
     return;
   }
@@ -60,7 +60,7 @@ void Triage::take(Trial failure, const Shrinker::Try& attempt) {
   const auto finish = [&](bool shrunk) {
     const Finding& finding = record(shrinker.best(), shrunk);
     if (finding.cases > 1) wasted_ += shrinker.effort();
-    last_ = {group, verdict, static_cast<std::size_t>(&finding - summary_.findings.data())};
+    last_ = {sql, verdict, static_cast<std::size_t>(&finding - summary_.findings.data())};
   };
   bool shrunk = false;
   try {

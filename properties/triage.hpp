@@ -34,7 +34,7 @@ class Triage {
   std::map<std::string, std::uint64_t> sightings_;  ///< By finding, symptom and last operator.
   std::uint64_t wasted_ = 0;                        ///< The effort of shrinking what had been found before.
   struct {
-    std::optional<std::uint64_t> group;
+    std::string sql;
     Verdict verdict = Verdict::Passed;
     std::size_t finding = 0;
   } last_;  ///< The other streams of a query that failed mostly fail for the same cause.

@@ -155,6 +155,8 @@ std::vector<Trial> try_samples(Engine& engine, std::vector<Sample> samples, cons
   std::vector<Case> cases(samples.begin(), samples.end());
   std::vector<std::size_t> twins(samples.size());  // Where the same rows are in time order; 0 for nowhere.
   for (std::size_t i = 0; i < samples.size(); ++i) {
+    // Sorted rows have other watermarks, which cost an engine in lockstep as much as all the group.
+    if (samples[i].number % std::max<std::uint64_t>(engine.info().lockstep, 1) != 0) continue;
     if (auto sorted = in_time_order(*samples[i].plan, samples[i].steps)) {
       twins[i] = cases.size();
       cases.push_back({samples[i].sql, samples[i].plan, std::move(*sorted)});

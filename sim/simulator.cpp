@@ -43,7 +43,10 @@ class Simulator::Job {
         if (observer.traces()) taps_.push_back(std::make_unique<TapStage>(stage, side, runtime_));
         stages[node->inputs[side].id]->connect(observer.traces() ? *taps_.back() : stage, side);
       }
-      if (const auto* scan = node->as<Scan>()) scans_[scan->table].push_back(&stage);
+      if (const auto* scan = node->as<Scan>()) {
+        scans_[scan->table].push_back(&stage);
+        scans_lag_ |= scan->moves_watermark.has_value();
+      }
     }
     for (std::size_t table = 0; table < scans_.size(); ++table)
       if (!scans_[table].empty()) scanned_.push_back(table);
@@ -53,7 +56,7 @@ class Simulator::Job {
   void play(const Step& step) {
     const Plan& plan = runtime_.plan;
     check_step(plan, step, runtime_.step);
-    bool time_moves = runtime_.step == 0;
+    bool time_moves = runtime_.step == 0 || scans_lag_;
     if (const Millis clock = clock_after(step, clock_); clock != clock_) {
       time_moves = true;
       clock_ = clock;
@@ -68,7 +71,7 @@ class Simulator::Job {
         if (stage->node().as<Values>() != nullptr) stage->receive(0, Op::Insert, {});
     if (step.kind == Step::Change)
       for (Stage* scan : scans_[step.table]) scan->receive(0, step.op, step.row);
-    if (time_moves || runtime_.has_work) end_step();
+    if (time_moves || runtime_.has_work) end_step(step);
     ++runtime_.step;
   }
 
@@ -76,12 +79,18 @@ class Simulator::Job {
   std::vector<Millis> watermarks;    ///< By table.
 
  private:
-  void end_step() {
+  Millis scan_watermark(const Scan& scan, const Stage& stage, const Step& step) const {
+    return scan.moves_watermark ? watermark_after(runtime_.plan, scan, step, stage.now())
+                                : watermarks[scan.table];
+  }
+
+  void end_step(const Step& step) {
     for (const StagePointer& stage : stages) {
       const Node& node = stage->node();
       const auto* scan = node.as<Scan>();
       const auto passed_on = [&](const Node& input) { return passed_on_[input.id]; };
-      const Millis watermark = scan != nullptr ? watermarks[scan->table] : input_watermark(node, passed_on);
+      const Millis watermark =
+          scan != nullptr ? scan_watermark(*scan, *stage, step) : input_watermark(node, passed_on);
       stage->end_step(watermark);
       passed_on_[node.id] = output_watermark(node, watermark);
     }
@@ -93,6 +102,7 @@ class Simulator::Job {
   std::vector<std::size_t> scanned_;        ///< The tables that the query reads.
   std::vector<std::vector<Stage*>> scans_;  ///< By table.
   std::vector<Millis> passed_on_;           ///< Each stage's output watermark.
+  bool scans_lag_ = false;                  ///< Some scan has a watermark of its own.
   Millis clock_ = 0;
 };
 

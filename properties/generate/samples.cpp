@@ -104,4 +104,18 @@ std::vector<Sample> SampleSource::cases(const Sample& query) const {
   return cases;
 }
 
+std::vector<Sample> SampleSource::cases_in_lockstep(const Sample& query, std::uint64_t count) const {
+  const Sample first =
+      std::ranges::max(cases(query), {}, [](const Sample& each) { return promise(each.situations, {}); });
+  std::vector<Sample> all;
+  for (std::uint64_t number = query.number / streams_per_query * count; all.size() < count; ++number) {
+    Dice dice(options_.seed, ForStream, number);
+    all.push_back(
+        all.empty() ? first
+                    : with_steps(query, stream_in_lockstep(*query.plan, first.steps, dice, options_.stream)));
+    all.back().number = number;
+  }
+  return all;
+}
+
 }  // namespace tidemark

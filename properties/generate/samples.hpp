@@ -43,6 +43,8 @@ class SampleSource {
   std::optional<Sample> query(std::uint64_t group) const;
   /// The cases of its group.
   std::vector<Sample> cases(const Sample& query) const;
+  /// Or else `count` cases whose watermarks move alike, for an engine that runs those as one.
+  std::vector<Sample> cases_in_lockstep(const Sample& query, std::uint64_t count) const;
 
  private:
   Stack stack(std::uint64_t group, Dice& dice) const;

@@ -51,11 +51,26 @@ class StreamMaker {
       if (steps_.empty() || !dice_.percent(staying)) table = dice_.pick(tables);
       if (ticking_ && (steps_.empty() || dice_.percent(60)))
         send({.kind = Step::Clock, .time = noted(any_time(table))});
-      change(table);
+      change(table, row_time(table));
       if (plan_.tables[table].event_time && !plan_.tables[table].watermark) move_watermark(table);
     }
     if (ticking_) send({.kind = Step::Clock, .time = now_ + stride_ * dice_.pick({0, 1, 4, 20})});
     steps_.push_back({.kind = Step::End});
+    return playable(plan_, std::move(steps_));
+  }
+
+  std::vector<Step> follow(const std::vector<Step>& leader) && {
+    const std::vector<Moment> moments = moments_of(plan_, leader);
+    if (const auto timed =
+            std::ranges::find_if(moments, [](const Moment& each) { return each.time.has_value(); });
+        timed != moments.end())
+      now_ = *timed->time;
+    for (std::size_t i = 0; i < moments.size(); ++i) {
+      if (leader[i].kind == Step::Change)
+        change(leader[i].table, noted(time_in_place_of(moments[i].time.value_or(now_), leader[i].table)));
+      else
+        send(leader[i]);
+    }
     return playable(plan_, std::move(steps_));
   }
 
@@ -119,6 +134,16 @@ class StreamMaker {
     return noted(time);
   }
 
+  Millis time_in_place_of(Millis time, std::size_t table) {
+    Millis& latest = sources_[table].latest;
+    if (time > latest) return latest = time;
+    for (int attempt = 0; attempt < 4; ++attempt)
+      if (const Millis other = any_time(table);
+          other <= latest && latest - other <= options_.disorder.value_or(end_of_time))
+        return other;
+    return time;
+  }
+
   void send(Step step) {
     try {
       timeline_.play(step);
@@ -128,10 +153,9 @@ class StreamMaker {
     steps_.push_back(std::move(step));
   }
 
-  void change(std::size_t number) {
+  void change(std::size_t number, Millis time) {
     const Table& table = plan_.tables[number];
     Bag& held = sources_[number].rows;
-    const Millis time = row_time(number);
     Row row = rows_.row(number, time);
     Op op = Op::Insert;
     if (table.mode != Table::Append && !held.empty() && dice_.percent(45)) {
@@ -215,6 +239,11 @@ void send_change(const Plan& plan, Step step, Bag& held, std::vector<Step>& sent
 
 std::vector<Step> random_stream(const Plan& plan, Dice& dice, const StreamOptions& options) {
   return StreamMaker(plan, dice, options).stream();
+}
+
+std::vector<Step> stream_in_lockstep(const Plan& plan, const std::vector<Step>& leader, Dice& dice,
+                                     const StreamOptions& options) {
+  return StreamMaker(plan, dice, options).follow(leader);
 }
 
 std::vector<Step> playable(const Plan& plan, std::vector<Step> steps) {

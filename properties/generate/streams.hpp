@@ -18,6 +18,10 @@ struct StreamOptions {
 /// It is playable, and ends with the end of input.
 std::vector<Step> random_stream(const Plan& plan, Dice& dice, const StreamOptions& options);
 
+/// Other rows under the watermarks of `leader`: only a row that is the latest of its table keeps its time.
+std::vector<Step> stream_in_lockstep(const Plan& plan, const std::vector<Step>& leader, Dice& dice,
+                                     const StreamOptions& options);
+
 /// The nearest stream that sources could send: nothing absent is retracted, keys are unique, each -U is
 /// followed by its +U, and steps that mean nothing to the plan are gone.
 std::vector<Step> playable(const Plan& plan, std::vector<Step> steps);

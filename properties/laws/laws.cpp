@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/lateness.hpp"
 #include "properties/features.hpp"
 #include "properties/laws/reading.hpp"
 #include "sim/arrival.hpp"
@@ -88,7 +89,8 @@ bool is_order_sensitive(const Node& node, const Plan& plan, std::span<const Step
   if (reads_context(node)) return true;
   if (const auto* rank = node.as<Rank>()) return !has_no_ties(node, ranked_by(*rank), plan, steps);
   if (const auto* first = node.as<KeepFirst>())
-    return !has_no_ties(node, ranked_by({first->partition, {{first->time}}}), plan, steps);
+    return !waits(*first, plan.settings) ||
+           !has_no_ties(node, ranked_by({first->partition, {{first->time}}}), plan, steps);
   if (const auto* over = node.as<Over>())
     return !has_no_ties(node, ranked_by({over->partition, over->order}), plan, steps);
   if (const auto* join = node.as<Join>())

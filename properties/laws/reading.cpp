@@ -7,15 +7,19 @@
 namespace tidemark {
 namespace {
 
-std::optional<std::vector<InputChange>> scanned_changes(std::size_t table, const Plan& plan,
+std::optional<std::vector<InputChange>> scanned_changes(const Scan& scan, const Plan& plan,
                                                         std::span<const Step> steps) {
-  if (plan.tables[table].mode == Table::Upsert) return {};
+  const Table& table = plan.tables[scan.table];
+  if (table.mode == Table::Upsert) return {};
   std::vector<InputChange> changes;
-  Timeline timeline(plan);
+  Context met{first_watermark(plan, scan.table)};
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    const Context met = timeline.play(steps[i]).before;
-    if (steps[i].kind == Step::Change && steps[i].table == table)
-      changes.push_back({i, steps[i].op, scanned_row(plan.tables[table], steps[i].row, met), met});
+    const Step& step = steps[i];
+    met.clock = clock_after(step, met.clock);
+    if (step.kind == Step::Change && step.table == scan.table &&
+        !is_late_at_source(table, step.row, met, plan.settings))
+      changes.push_back({i, step.op, scanned_row(table, step.row, met), met});
+    met.watermark = watermark_after(plan, scan, step, met);
   }
   return changes;
 }
@@ -65,7 +69,7 @@ std::optional<Columns> LastOperator::shown(const Columns& columns) const {
 
 std::optional<std::vector<InputChange>> plain_changes(const Node& node, const Plan& plan,
                                                       std::span<const Step> steps) try {
-  if (const auto* scan = node.as<Scan>()) return scanned_changes(scan->table, plan, steps);
+  if (const auto* scan = node.as<Scan>()) return scanned_changes(*scan, plan, steps);
   const auto* table = node.as<WindowTable>();
   const bool assigns = table != nullptr && table->window.kind != Window::Session && !table->window.processing;
   if (!assigns && node.as<Project>() == nullptr && node.as<Filter>() == nullptr) return {};

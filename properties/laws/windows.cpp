@@ -201,6 +201,7 @@ Outcome session_splits(const Evidence& evidence) {
     std::vector<Span> due;
     for (const auto& [wall, event] : events) {
       const bool touches = !due.empty() && wall == due.back().end &&
+                           sessions_merge(due.back(), {wall, wall + gap}, evidence.plan.settings) &&
                            !is_closed(plain->window, wall, event->arrival->met, evidence.plan.settings);
       if (!touches && (due.empty() || wall >= due.back().end)) due.push_back({wall, wall});
       due.back().end = wall + gap;

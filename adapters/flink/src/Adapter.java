@@ -62,11 +62,13 @@ final class Adapter {
   }
 
   private ObjectNode hello() {
+    String version = EnvironmentInformation.getVersion();
     return json.createObjectNode()
         .put("protocol", PROTOCOL)
         .put("engine", "flink")
-        .put("version", EnvironmentInformation.getVersion())
-        .put("profile", "flink")
+        .put("version", version)
+        .put("profile", version.startsWith("1.") ? "flink-1" : "flink")
+        .put("plan", false)
         .put("observes", "steps")
         .put("clock", false);
   }

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.table.api.DataTypes;
@@ -58,7 +59,9 @@ final class Planner {
   static Plan plan(String script) {
     Planner planner = new Planner();
     try {
-      Script.statements(script).forEach(planner::take);
+      boolean old = EnvironmentInformation.getVersion().startsWith("1.");
+      for (String statement : Script.statements(script))
+        planner.take(old ? Script.withLongWindows(statement) : statement);
       return planner.planQuery();
     } catch (ValidationException refusal) {
       if (planner.skipped == null) throw refusal;

@@ -1,7 +1,9 @@
 // Cuts a script into statements, since Flink's parser takes one at a time.
 package tidemark.flink;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
@@ -20,6 +22,11 @@ final class Script {
           "^(?:(?:EXECUTE\\s+)?STATEMENT\\s+SET\\s+BEGIN\\b|BEGIN\\s+STATEMENT\\s+SET$|END$"
               + "|EXECUTE(?=\\s+INSERT\\b))",
           Pattern.CASE_INSENSITIVE);
+  private static final Pattern WINDOW_TOKEN =
+      Pattern.compile(
+          "'[^']*'|`[^`]*`|\"[^\"]*\"|[()]|((?:\\bFROM|\\bJOIN|,)\\s+)"
+              + "((?:TUMBLE|HOP|CUMULATE|SESSION)\\s*\\((?=\\s*(?:TABLE\\b|DATA\\b|\\()))",
+          Pattern.CASE_INSENSITIVE);
 
   private Script() {}
 
@@ -29,6 +36,22 @@ final class Script {
     StringJoiner lines = new StringJoiner("\n");
     sql.forEach(line -> lines.add(line.asText()));
     return lines.toString();
+  }
+
+  /** Puts TABLE(...) around each window function that lacks it, as Flink 1.x requires. */
+  static String withLongWindows(String statement) {
+    Deque<String> closers = new ArrayDeque<>();
+    return WINDOW_TOKEN
+        .matcher(statement)
+        .replaceAll(
+            token -> {
+              if (token.group(2) != null) {
+                closers.push("))");
+                return "$1TABLE($2";
+              }
+              if (token.group().equals("(")) closers.push(")");
+              return token.group().equals(")") && !closers.isEmpty() ? closers.pop() : "$0";
+            });
   }
 
   /** The statements without their comments. A statement set gives its INSERTs. */
