@@ -70,7 +70,10 @@ void World::normalise() {
     std::ranges::sort(state.table);
     std::ranges::sort(state.settled);
     for (std::size_t side = 0; side < std::min<std::size_t>(node->inputs.size(), 2); ++side) {
-      if (!node->inputs[side].updating || reads_context(*node)) continue;
+      const auto* join = node->as<Join>();
+      const bool holds_versions =
+          side == 1 && join != nullptr && std::holds_alternative<Join::Temporal>(join->timing);
+      if (!node->inputs[side].updating || reads_context(*node) || holds_versions) continue;
       for (Arrival& each : state.admitted[side]) each.met = {};
       std::ranges::stable_sort(state.admitted[side], {}, &Arrival::row);
     }
