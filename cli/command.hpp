@@ -65,6 +65,7 @@ std::unique_ptr<Command> test_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> engines_command();
+std::unique_ptr<Command> scoreboard_command();
 
 /// The whole program.
 int run_tidemark(int argc, const char* const* argv);

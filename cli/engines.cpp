@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "cli/command.hpp"
+#include "cli/probe.hpp"
 #include "io/files.hpp"
 #include "properties/process.hpp"
 
@@ -25,35 +26,36 @@ void list_versions(const std::string& name) {
 class EnginesCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.text("action", "list|install|probe", action_,
-                 "List the engines (the default), install one, or start one and greet it");
-    options.text("engine", "NAME[@VERSION]", engine_, "Such as flink or flink@1.18.0");
+    options.text("action", "list|install|probe|smoke", action_,
+                 "List the engines (the default), install one, find one's profile, or try its adapter");
+    options.text("name", "NAME[@VERSION]", name_, "Such as spark or flink@1.18.0");
+    choice_.declare(options);
   }
 
   Status run() override {
+    if (!name_.empty() && choice_.given()) throw BadInput("name one engine");
+    if (!name_.empty()) choice_.engine = name_;
+    const std::string& engine = choice_.engine;
     if (action_ == "list") {
       for (const std::string& name :
-           engine_.empty() ? bundled_engines() : std::vector{engine_.substr(0, engine_.find('@'))})
+           engine.empty() ? bundled_engines() : std::vector{engine.substr(0, engine.find('@'))})
         list_versions(name);
       return Status::Fine;
     }
-    if (action_ != "install" && action_ != "probe")
-      throw BadInput(fmt::format("engines takes list, install or probe, not '{}'", action_));
-    if (engine_.empty())
-      throw BadInput(fmt::format("name the engine to {}: {}", action_, fmt::join(bundled_engines(), ", ")));
+    if (action_ != "install" && action_ != "probe" && action_ != "smoke")
+      throw BadInput(fmt::format("engines takes list, install, probe or smoke, not '{}'", action_));
+    if (action_ == "install" ? engine.empty() : !choice_.given())
+      throw BadInput(fmt::format("name the engine to {}: {}{}", action_, fmt::join(bundled_engines(), ", "),
+                                 action_ == "install" ? "" : ", or --adapter COMMAND"));
     if (action_ == "install")
-      return run_program(engine_command(engine_, "install")) == 0 ? Status::Fine : Status::EngineFailed;
-
-    const EngineInfo info = EngineChoice{engine_}.start()->info();
-    print(fmt::format("{} {} answers, with the profile {}, and observes {}\n", info.name, info.version,
-                      info.profile.name,
-                      info.observes == Observed::EveryStep ? "every step" : "the last table"));
-    return Status::Fine;
+      return run_program(engine_command(engine, "install")) == 0 ? Status::Fine : Status::EngineFailed;
+    return (action_ == "probe" ? probe : smoke)(*choice_.start());
   }
 
  private:
   std::string action_ = "list";
-  std::string engine_;
+  std::string name_;
+  EngineChoice choice_;
 };
 
 }  // namespace

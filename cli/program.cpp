@@ -27,7 +27,9 @@ std::vector<CommandEntry> all_commands() {
       {"test", "Compare scenarios' expectations with the oracle or an engine", test_command()});
   commands.push_back({"check", "Search for wrong results, and shrink each to a few rows", check_command()});
   commands.push_back({"serve", "Speak the adapter protocol, with the oracle as the engine", serve_command()});
-  commands.push_back({"engines", "List, install and probe the bundled engines", engines_command()});
+  commands.push_back(
+      {"engines", "List and install engines, find one's profile, or try an adapter", engines_command()});
+  commands.push_back({"scoreboard", "Compare engines, from saved runs of the suite", scoreboard_command()});
   return commands;
 }
 

@@ -9,7 +9,8 @@
 #include "io/files.hpp"
 #include "model/source.hpp"
 #include "model/text.hpp"
-#include "properties/compare.hpp"
+#include "properties/contrast.hpp"
+#include "properties/suite_run.hpp"
 #include "sql/compile.hpp"
 
 namespace tidemark {
@@ -54,13 +55,18 @@ std::vector<std::filesystem::path> scenario_files(const std::vector<std::string>
 struct ScenarioTest {
   const Scenario* scenario;
   std::optional<Expectation> expectation;
-  std::string refusal;  ///< Why Tidemark has no plan for it, with the position.
+  std::string refusal;             ///< Why Tidemark has no plan for it, with the position.
+  std::vector<std::string> rules;  ///< Those of the engine's profile that changed the expectation.
 };
 
 class TestCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.required("PATH", paths_, "Scenario files (.json, or .jsonl with one a line) and folders of them");
+    options.words(
+        "PATH", paths_,
+        "Scenario files (.json, or .jsonl with one a line) and folders; by default, the conformance suite");
+    options.text("--feature", "NAME", feature_, "Only the scenarios with this feature");
+    options.text("--save", "FILE", saved_, "Keep the results, for `tidemark scoreboard`");
     options.flag("--model", model_, "Use the defining evaluator, held to its tables");
     options.flag("--update", update_,
                  "Write the answer as the expectation, where that is missing or differs");
@@ -72,13 +78,19 @@ class TestCommand : public Command {
 
   Status run() override {
     if (model_ && choice_.given()) throw BadInput("give --model or an engine, not both");
+    if (paths_.empty() && update_) throw BadInput("--update needs the PATH of the scenarios to rewrite");
+    if (paths_.empty()) paths_ = {data_folder() / "scenarios" / "conformance"};
     const std::vector<std::filesystem::path> files = scenario_files(paths_);
     engine_ = choice_.start(model_ ? Evaluator::Model : Evaluator::Simulator);
     compile_.profile = engine_->info().profile;
     for (const std::filesystem::path& file : files) test_file(file);
+    const EngineInfo& info = engine_->info();
+    if (!saved_.empty())
+      write_text(saved_, suite_run_text({info.name, info.version, info.profile.name, results_}));
 
     std::string line = fmt::format("{} passed, {} failed", passed_, failed_);
-    for (const auto& [count, what] : {std::pair(updated_, "updated"),
+    for (const auto& [count, what] : {std::pair(by_profile_, "right by the engine's profile"),
+                                      {updated_, "updated"},
                                       {unsupported_, "unsupported"},
                                       {not_modelled_, "not modelled"},
                                       {broken_, "broke the adapter"},
@@ -90,7 +102,7 @@ class TestCommand : public Command {
     if (unusable_ > 0) return Status::BadInput;
     if (failed_ > 0) return Status::Different;
     if (not_modelled_ > 0) return Status::NotModelled;
-    if (passed_ + updated_ > 0) return Status::Fine;
+    if (passed_ + by_profile_ + updated_ > 0) return Status::Fine;
     if (unsupported_ > 0) throw EngineFailure("no scenario was judged: the engine supports none of them");
     throw BadInput("no scenario was found");
   }
@@ -159,13 +171,30 @@ class TestCommand : public Command {
       test.refusal = error_text(error, scenario);
       item.untyped_steps = json_line(scenario.json->value("steps", Json::array()));
     }
-    test.expectation = expectation_of(scenario, item.plan.get());
+    if (!feature_.empty() && !features_of(scenario, item.plan.get()).contains(feature_)) return;
+    if (choice_.given() && !update_) expect_by_profile(test, item.sql);
+    if (!test.expectation) test.expectation = expectation_of(scenario, item.plan.get());
     if (!item.plan && choice_.given() && test.expectation && !test.expectation->answer.rejected &&
         test.expectation->answer.columns.empty())
       throw BadInput("the expectation needs \"columns\", since Tidemark cannot type its rows: " +
                      test.refusal);
     tests.push_back(std::move(test));
     cases.push_back(std::move(item));
+  }
+
+  /// Where the engine's profile changes a recorded answer, the engine is held to the oracle's instead.
+  void expect_by_profile(ScenarioTest& test, const std::string& sql) const try {
+    const std::optional<Profile> recorded = recorded_profile(*test.scenario);
+    if (!recorded || differing_rules(*recorded, compile_.profile).empty()) return;
+    const Case original = case_of(*test.scenario, *recorded);
+    const Level level = std::min(expectation_of(*test.scenario, original.plan.get())->level,
+                                 strictest(engine_->info().observes));
+    const auto answer = [&](const Profile& profile) { return answer_under(profile, sql, original.steps); };
+    for (const Effect& effect : contrast(*recorded, compile_.profile, level, answer))
+      test.rules.push_back(effect.rule->name);
+    if (!test.rules.empty()) test.expectation = {answer(compile_.profile), level};
+  } catch (const InvalidSql&) {   // NOLINT(bugprone-empty-catch): the recorded expectation stands.
+  } catch (const NotModelled&) {  // NOLINT(bugprone-empty-catch)
   }
 
   std::optional<Expectation> expectation_of(const Scenario& scenario, const Plan* plan) const {
@@ -179,8 +208,8 @@ class TestCommand : public Command {
     }
   }
 
-  Level strictest(const Reply& reply) const {
-    if (reply.observes == Observed::LastTable) return Level::Final;
+  Level strictest(Observed observes) const {
+    if (observes == Observed::LastTable) return Level::Final;
     const Level asked = parse_level(strictest_).value_or(choice_.given() ? Level::Snapshots : Level::Ordered);
     return model_ ? std::min(asked, Level::Snapshots) : asked;
   }
@@ -191,12 +220,19 @@ class TestCommand : public Command {
     if (reply.kind == Reply::Unsupported)
       report("UNSUPPORTED", scenario, excerpt(reply.message, 300), unsupported_);
     if (reply.kind == Reply::Broken) report("BROKEN", scenario, split(reply.message, "\n").front(), broken_);
+    SuiteResult& result = results_.emplace_back(SuiteResult{scenario.name,
+                                                            Mark::Unsupported,
+                                                            features_of(scenario, item.plan.get()),
+                                                            test.rules,
+                                                            {},
+                                                            reply.message});
     if (reply.kind != Reply::Answered) return;
     if (reply.answer.columns.empty() && item.plan) reply.answer.columns = item.plan->root.columns;
 
     const auto difference = test.expectation ? difference_from(*test.expectation, item, reply) : std::nullopt;
     if (test.expectation && !difference) {
-      ++passed_;
+      result.mark = test.rules.empty() ? Mark::Passed : Mark::ByProfile;
+      ++(test.rules.empty() ? passed_ : by_profile_);
     } else if (reply.answer.rejected && !choice_.given()) {
       // Not even --update takes a slip in the SQL for the expected result.
       report("FAILED", scenario, "the SQL is refused\n" + test.refusal, failed_);
@@ -204,14 +240,19 @@ class TestCommand : public Command {
       update(scenario, reply);
     } else {
       const Plan unplanned{.root = {.columns = reply.answer.columns}};
-      report("FAILED", scenario, describe(*difference, item.plan ? *item.plan : unplanned, item.steps),
-             failed_);
+      result.details = describe(*difference, item.plan ? *item.plan : unplanned, item.steps);
+      if (!test.rules.empty())
+        result.details +=
+            fmt::format("the expectation follows the profile's {}\n", fmt::join(test.rules, ", "));
+      if (difference->kind != Difference::Refusal) result.mark = Mark::Wrong;
+      report("FAILED", scenario, result.details, failed_);
     }
+    if (!saved_.empty()) add_evidence(result, scenario, item, reply, *engine_);
   }
 
   std::optional<Difference> difference_from(const Expectation& expectation, const Case& item,
                                             const Reply& reply) const {
-    const Level level = std::min(expectation.level, strictest(reply));
+    const Level level = std::min(expectation.level, strictest(reply.observes));
     Answer expected = expectation.answer;
     if (expected.columns.empty() && item.plan)
       expected.columns = without_names(item.plan->root.columns, reply.answer.columns);
@@ -241,7 +282,7 @@ class TestCommand : public Command {
       level = parse_level(old["compare"].get<std::string>()).value_or(level);
     const EngineInfo& info = engine_->info();
     rewritten_[scenario.line] = with_expectation(
-        scenario, {reply.answer, std::min(level, strictest(reply)), info.name + ' ' + info.version});
+        scenario, {reply.answer, std::min(level, strictest(reply.observes)), info.name + ' ' + info.version});
     report("UPDATED", scenario, "", updated_);
   }
 
@@ -257,12 +298,16 @@ class TestCommand : public Command {
   bool model_ = false;
   bool update_ = false;
   std::string strictest_;
+  std::string feature_;
+  std::string saved_;
   EngineChoice choice_;
   CompileOptions compile_;
 
   std::unique_ptr<Engine> engine_;
   std::map<int, std::string> rewritten_;  ///< The current file's updated scenarios, by their lines.
+  std::vector<SuiteResult> results_;
   std::size_t passed_ = 0;
+  std::size_t by_profile_ = 0;
   std::size_t failed_ = 0;
   std::size_t updated_ = 0;
   std::size_t unsupported_ = 0;

@@ -58,6 +58,12 @@ Position last_statement(std::string_view sql) try {
 
 }  // namespace
 
+Case case_of(const Scenario& scenario, const Profile& profile) {
+  Case item{scenario.sql, std::make_shared<const Plan>(compile(scenario.sql, {.profile = profile}))};
+  item.steps = read_steps(scenario, *item.plan);
+  return item;
+}
+
 std::unique_ptr<Engine> oracle_engine(Evaluator evaluator, const Profile& profile) {
   return std::make_unique<OracleEngine>(evaluator, profile);
 }

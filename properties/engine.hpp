@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "io/scenario.hpp"
 #include "model/model.hpp"
 #include "sql/print.hpp"
 
@@ -28,6 +29,9 @@ struct Case {
   std::vector<Step> steps;
   std::string untyped_steps = "[]";  ///< JSON, sent in place of `steps` if there is no plan.
 };
+
+/// Throws what `compile` and `read_steps` throw.
+Case case_of(const Scenario& scenario, const Profile& profile);
 
 struct Reply {
   enum Kind {

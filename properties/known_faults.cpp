@@ -31,10 +31,8 @@ KnownFault read_fault(const Json& json, const std::filesystem::path& file) {
 }
 
 Sample known_sample(const KnownFault& fault, const Scenario& scenario, const Profile& profile) try {
-  Sample sample;
-  sample.sql = scenario.sql;
-  sample.plan = std::make_shared<const Plan>(compile(scenario.sql, {.profile = profile}));
-  return with_steps(sample, read_steps(scenario, *sample.plan));
+  const Sample sample{case_of(scenario, profile)};
+  return with_steps(sample, sample.steps);
 } catch (const Error& error) {
   throw BadInput(fmt::format("the scenario '{}' of the known fault '{}' cannot be played: {}", scenario.name,
                              fault.name, error.what()));

@@ -103,6 +103,8 @@ void judge_answer(Trial& trial, const Answer* in_order, const Rigour& rigour) {
   if (ruling.kind != Ruling::Illegal) trial.difference.reset();
 }
 
+}  // namespace
+
 Trial examine(Sample sample, Reply reply, const Reply* in_order, const Rigour& rigour) {
   Trial trial{.sample = std::move(sample),
               .message = std::move(reply.message),
@@ -136,8 +138,6 @@ Trial examine(Sample sample, Reply reply, const Reply* in_order, const Rigour& r
   }
   return trial;
 }
-
-}  // namespace
 
 std::string_view to_string(Verdict verdict) {
   constexpr std::array<std::string_view, 7> names = {"passed",    "wrong",       "crashed", "refused",

@@ -42,6 +42,9 @@ struct Rigour {
   bool self_check = false;
 };
 
+/// `in_order` is the engine's reply to `in_time_order`, or null.
+Trial examine(Sample sample, Reply reply, const Reply* in_order, const Rigour& rigour);
+
 /// A trial for each sample, in order. Throws what Engine::run throws.
 std::vector<Trial> try_samples(Engine& engine, std::vector<Sample> samples, const Rigour& rigour);
 

@@ -11,3 +11,8 @@ add_dependencies(tidemark_tests tidemark)
 foreach(folder model sql sim io properties cli)
   add_test(NAME ${folder} COMMAND tidemark_tests [${folder}] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# The system's own Python is the one that has its packages.
+find_program(SCHEMA_PYTHON python3 HINTS /usr/bin)
+add_test(NAME schemas COMMAND ${SCHEMA_PYTHON} tests/adapters/schemas_test.py $<TARGET_FILE:tidemark>
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

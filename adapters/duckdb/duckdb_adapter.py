@@ -13,7 +13,7 @@ FEATURES = [
     *["top-n", "limit", "deduplication", "over", "sort"],
     *["join", "outer-join", "semi-join", "window-join", "interval-join"],
     *["union-all", "set-operations", "unnest", "values"],
-    *["retract-input", "upsert-input", "upsert-sink"],
+    *["retract-input", "upsert-input"],
 ]
 
 SETTINGS = [
@@ -52,6 +52,18 @@ class Engine:
     def __init__(self) -> None:
         self.database = connect()
 
+    def hello(self) -> Json:
+        return {
+            "engine": "duckdb",
+            "version": duckdb.__version__,
+            "profile": "duckdb",
+            "observes": "final",
+            "dialect": "postgres-batch",
+            "plan": False,
+            "clock": False,
+            "features": FEATURES,
+        }
+
     def answer(self, cases: list[Json]) -> Iterator[Json]:
         for case in cases:
             yield {"id": case["id"], **self.run(case["translation"])}
@@ -71,14 +83,4 @@ class Engine:
 
 
 if __name__ == "__main__":
-    hello = {
-        "engine": "duckdb",
-        "version": duckdb.__version__,
-        "profile": "duckdb",
-        "observes": "final",
-        "dialect": "postgres-batch",
-        "plan": False,
-        "clock": False,
-        "features": FEATURES,
-    }
-    serve(hello, Engine().answer)
+    serve(Engine)

@@ -30,14 +30,12 @@ SETTINGS = {
     # The ticks set the watermark, and every batch is one that the adapter sent.
     "spark.sql.streaming.multipleWatermarkPolicy": "max",
     "spark.sql.streaming.noDataMicroBatches.enabled": "false",
-    # Only filters that the query has may run ahead of a watermark, and none that Spark infers.
-    "spark.sql.constraintPropagation.enabled": "false",
-    "spark.sql.optimizer.excludedRules": "org.apache.spark.sql.catalyst.optimizer.PushExtraPredicateThroughJoin",
     # The rest only saves time, of which tiny batches spend most on code generation and checkpoints.
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m -XX:-UsePerfData",
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.adaptive.enabled": "false",
+    "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.streaming.pollingDelay": "2ms",
     "spark.sql.streaming.checkpointFileManagerClass": f"{CHECKPOINTING}.FileSystemBasedCheckpointFileManager",
     "spark.sql.streaming.checkpoint.fileChecksum.enabled": "false",
@@ -52,6 +50,16 @@ SETTINGS = {
 class Engine:
     def __init__(self, scratch: str) -> None:
         self.spark = SparkSession.builder.config(map={**SETTINGS, "spark.local.dir": scratch}).getOrCreate()
+
+    def hello(self) -> Json:
+        return {
+            "engine": "spark",
+            "version": self.spark.version,
+            "profile": "spark",
+            "clock": False,
+            "lockstep": 50,
+            "features": FEATURES,
+        }
 
     def answer(self, cases: list[Json]) -> Iterator[Json]:
         by_plan: dict[str, list[Json]] = {}
@@ -80,16 +88,7 @@ class Engine:
 
 
 if __name__ == "__main__":
-    engine = Engine(sys.argv[1])
-    hello = {
-        "engine": "spark",
-        "version": engine.spark.version,
-        "profile": "spark",
-        "clock": False,
-        "lockstep": 30,
-        "features": FEATURES,
-    }
     try:
-        serve(hello, engine.answer)
+        serve(lambda: Engine(sys.argv[1]))
     finally:
         shutil.rmtree(sys.argv[1], ignore_errors=True)

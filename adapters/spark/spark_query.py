@@ -22,6 +22,10 @@ from spark_schedule import END_OF_TIME, NO_WATERMARK, Batch, schedule
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 JSON_OPTIONS = "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSS')"
+INFER_NO_FILTERS = {
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.optimizer.excludedRules": "org.apache.spark.sql.catalyst.optimizer.PushExtraPredicateThroughJoin",
+}
 Steps = list[Json]
 
 
@@ -63,7 +67,9 @@ class SharedQuery:
 
     def run(self) -> list[Json]:
         """An answer for each case. If Spark fails, so do all, though only some may be the cause."""
-        outcome: Json = {"key": [self.plan["root"]["columns"][i]["name"] for i in self.key]} if self.key else {}
+        outcome: Json = (
+            {"key": [self.plan["root"]["columns"][i]["name"] for i in self.key]} if self.key else {}
+        )
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as checkpoint:
             writer = self.output().writeStream.format("memory").queryName("answers")
             query = writer.outputMode(self.mode).option("checkpointLocation", checkpoint).start()
@@ -111,12 +117,16 @@ class SharedQuery:
             step = self.cases[case][number] if number < len(self.cases[case]) else {}
             if "row" in step:
                 values = dict(zip(names(len(step["row"])), step["row"]))
-                tables.setdefault(f"t{places[step['table']]}", []).append({"id": case, "step": number, **values})
+                tables.setdefault(f"t{places[step['table']]}", []).append(
+                    {"id": case, "step": number, **values}
+                )
         return tables
 
     def watermarks(self) -> list[list[int]]:
         """For each case, the least of its scans' watermarks after each step."""
-        scans = [(self.plan["tables"][scan.table]["name"], self.proposals(scan)) for scan in self.translation.scans]
+        scans = [
+            (self.plan["tables"][scan.table]["name"], self.proposals(scan)) for scan in self.translation.scans
+        ]
         watermarks: list[list[int]] = [[] for _ in self.cases]
         for case, steps in enumerate(self.cases):
             highest = [NO_WATERMARK] * len(scans)
@@ -147,9 +157,13 @@ class SharedQuery:
         return {(case, step): time for case, step, time in found if time is not None}
 
     def filters_before(self, scan: WatermarkedScan) -> list[str]:
-        """The conditions that Spark's optimiser moves ahead of the scan's watermark."""
+        """The query's own conditions that Spark's optimiser moves ahead of the scan's watermark."""
+        for key, value in INFER_NO_FILTERS.items():
+            self.spark.conf.set(key, value)
         optimiser = self.spark._jsparkSession.sessionState().optimizer()
         nodes = [(optimiser.execute(self.translation.frame._jdf.queryExecution().analyzed()), False)]
+        for key in INFER_NO_FILTERS:
+            self.spark.conf.unset(key)
         conditions = []
         while nodes:
             node, ahead = nodes.pop()

@@ -1,0 +1,92 @@
+"""Holds the schemas to real traffic and to the bundled files. The argument is the program."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from jsonschema import Draft202012Validator, RefResolver
+
+PROGRAM = sys.argv.pop(1)
+SCHEMAS = {path.resolve().as_uri(): json.loads(path.read_text()) for path in Path("schemas").glob("*.json")}
+
+
+def validator(name, part=""):
+    uri = Path("schemas", name).resolve().as_uri()
+    return Draft202012Validator({"$ref": uri + part}, resolver=RefResolver(uri, SCHEMAS[uri], store=SCHEMAS))
+
+
+def documents(path):
+    text = Path(path).read_text(encoding="utf-8")
+    return [json.loads(line) for line in (text.split("\n") if str(path).endswith("l") else [text]) if line]
+
+
+def traffic(arguments, adapter):
+    """The requests and the replies of one command."""
+    with tempfile.TemporaryDirectory() as folder:
+        tapped = f"tee {folder}/in.jsonl | {adapter} | tee {folder}/out.jsonl"
+        command = [PROGRAM, *(each.format(folder) for each in arguments), "--adapter", tapped]
+        subprocess.run(command, capture_output=True, check=False)
+        return documents(f"{folder}/in.jsonl"), documents(f"{folder}/out.jsonl")
+
+
+class Schemas(unittest.TestCase):
+    def check_traffic(self, requests, replies):
+        self.assertGreater(len(replies), 10)
+        for lines, part in ((requests, "request"), (replies, "reply")):
+            schema = validator("protocol.json", f"#/$defs/{part}")
+            for line in lines:
+                schema.validate(line)
+
+    def test_schemas_are_schemas(self):
+        for schema in SCHEMAS.values():
+            Draft202012Validator.check_schema(schema)
+
+    def test_generated_cases_reach_every_operator(self):
+        requests, replies = traffic(["check", "--cases", "1800", "--out", "{}"], f"{PROGRAM} serve")
+        cases = {json.dumps(case["sql"]): case for request in requests[1:] for case in request["cases"]}
+        self.check_traffic([requests[0], {"request": "run", "cases": list(cases.values())}], replies[:300])
+        plan = validator("plan.json").resolver.referrer
+        for op in plan["$defs"]["node"]["properties"]["op"]["enum"]:
+            self.assertTrue(any(f'"op": "{op}"' in json.dumps(case["plan"]) for case in cases.values()), op)
+
+    def test_example_engine(self):
+        self.check_traffic(
+            *traffic(["engines", "smoke"], f"{sys.executable} adapters/example/tiny_engine.py")
+        )
+
+    def test_translations(self):
+        for dialect in ("postgres-batch", "postgres-streaming"):
+            asking = f"""{PROGRAM} serve | sed -u '1s/}}$/, "dialect": "{dialect}"}}/'"""
+            requests, replies = traffic(["engines", "smoke"], asking)
+            self.assertIn("translation", requests[1]["cases"][0])
+            self.check_traffic(requests, replies)
+
+    def test_scenarios(self):
+        schema = validator("scenario.json")
+        for folder in ("scenarios/conformance", "scenarios/findings", "scenarios/profiles"):
+            for path in Path(folder).rglob("*.json*"):
+                for scenario in documents(path):
+                    schema.validate(scenario)
+
+    def test_profiles(self):
+        schema = validator("profile.json")
+        for path in Path("profiles").glob("*.json"):
+            schema.validate(documents(path)[0])
+        probe = [PROGRAM, "engines", "probe", "--adapter", f"{PROGRAM} serve --profile spark"]
+        probed = json.loads(subprocess.run(probe, capture_output=True, check=True).stdout)
+        schema.validate(probed)
+        self.assertEqual(set(probed) | {"about"}, set(schema.resolver.referrer["properties"]))
+
+    def test_mistakes_are_refused(self):
+        self.assertFalse(validator("profile.json").is_valid({"format": 1, "late_rows": "sometimes"}))
+        self.assertFalse(validator("scenario.json").is_valid({"sql": "", "steps": [{"end": False}]}))
+        self.assertFalse(validator("protocol.json").is_valid({"id": 1, "changelog": [{"op": "+I"}]}))
+        root = {"op": "filter", "updating": False, "columns": [], "inputs": []}
+        self.assertFalse(validator("plan.json").is_valid({"zone": "UTC", "tables": [], "root": root}))
+
+
+if __name__ == "__main__":
+    unittest.main()
