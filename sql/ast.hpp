@@ -40,6 +40,7 @@ struct Expr {
   Type type;
   std::shared_ptr<const Query> query;
 
+  bool only_for_windows = false;  ///< An interval of more than three digits.
   bool distinct = false;
   bool ignore_nulls = false;
   std::shared_ptr<const Expr> filter;

@@ -80,6 +80,9 @@ Expr bind_expr(const ast::Expr& expr, const Clause& clause) {
     case ast::Expr::Any: return bind_subquery(expr, clause);
     case ast::Expr::Literal: break;
   }
+  if (expr.only_for_windows && !clause.sizes_window)
+    throw InvalidSql("outside a window's size, an interval has at most 3 digits; use a larger unit",
+                     expr.where);
   Expr constant = literal(expr.value, expr.type);
   constant.where = expr.where;
   return constant;
@@ -101,6 +104,7 @@ Expr bind_output(const ast::Expr& expr, const Clause& clause) {
 
 Expr bind_condition(const ast::Expr& expr, const Clause& clause) {
   Expr condition = bind_expr(expr, clause);
+  if (condition.type.kind == Type::Null) condition.type = {Type::Boolean};
   if (condition.type.kind != Type::Boolean)
     throw InvalidSql(fmt::format("a condition must be BOOLEAN, but this is {}", to_string(condition.type)),
                      expr.where);

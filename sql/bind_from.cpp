@@ -81,19 +81,6 @@ std::vector<Expr> merge_columns(const ast::From::Join& join, Scope& left, Scope&
   return equalities;
 }
 
-/// Whether the column is PROCTIME(). A lookup takes it even after a join has made it an ordinary value.
-bool holds_clock(const Node& node, std::size_t column) {
-  if (const auto* project = node.as<Project>()) {
-    const Expr& value = project->values[column];
-    return value.kind == Expr::Column ? holds_clock(node.inputs.front(), value.column)
-                                      : value.is_call("PROCTIME");
-  }
-  if (node.as<Join>() == nullptr && node.as<Filter>() == nullptr) return false;
-  const std::size_t width = node.inputs.front().columns.size();
-  if (column < width) return holds_clock(node.inputs.front(), column);
-  return !node.as<Join>()->only_tests() && holds_clock(node.inputs.back(), column - width);
-}
-
 Relation bind_aliased(const ast::From& from, const Environment& environment);
 
 Relation bind_join(const ast::From::Join& join, Position where, const Environment& environment) {
@@ -123,7 +110,7 @@ Relation bind_join(const ast::From::Join& join, Position where, const Environmen
     if (time.kind != Expr::Column || time.column >= width)
       throw InvalidSql("FOR SYSTEM_TIME AS OF takes a time attribute of the left table", table->as_of->where);
     bound.timing = Join::Temporal{{time.column}};
-    if (holds_clock(left.node, time.column)) bound.timing = Join::Lookup{};
+    if (former_time(left.node, time.column) == Column::ProcessingTime) bound.timing = Join::Lookup{};
   }
   std::ranges::move(merge_columns(join, left.scope, right.scope, where, environment.settings()),
                     std::back_inserter(conditions));

@@ -30,7 +30,8 @@ class Grouping {
  public:
   Grouping(const ast::Select::GroupingSets& sets, Relation& from, const Clause& clause)
       : from_(from), clause_(clause) {
-    const Clause key_clause{clause.environment, clause.scope, "GROUP BY"};
+    const Clause key_clause{
+        .environment = clause.environment, .scope = clause.scope, .name = "GROUP BY", .sizes_window = true};
     for (const std::vector<ast::Expr>& set : sets) {
       std::set<std::size_t>& members = sets_.emplace_back();
       for (const ast::Expr& key : set) {
@@ -168,8 +169,9 @@ std::optional<Expr> bind_group_property(const ast::Expr& expr, const Clause& cla
     return std::nullopt;
   if (!clause.takes_aggregates)
     throw InvalidSql(fmt::format("{} cannot stand in {}", expr.name, clause.name), expr.where);
-  const std::vector<Expr> arguments =
-      bind_exprs(expr.arguments, {clause.environment, clause.scope, expr.name});
+  const std::vector<Expr> arguments = bind_exprs(
+      expr.arguments,
+      {.environment = clause.environment, .scope = clause.scope, .name = expr.name, .sizes_window = true});
   if (arguments.empty() != (expr.name == "GROUP_ID"))
     throw InvalidSql(fmt::format("wrong number of arguments for {}", expr.name), expr.where);
   const Type type = column ? window_column_list(arguments.front().type)[*column].type : Type{Type::BigInt};

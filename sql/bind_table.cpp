@@ -70,6 +70,9 @@ void bind_watermark(const ast::CreateTable::Watermark& watermark, const Scope& d
   if (watermark.value.kind == ast::Expr::Call && watermark.value.name == "SOURCE_WATERMARK") return;
   table.watermark = bind_expr(watermark.value, {environment, declared, "a watermark"});
   check(*table.watermark, "a watermark", watermark.value.where);
+  if (table.watermark->type.kind != table.event_time->type.kind)
+    throw InvalidSql("a watermark and its column must both be TIMESTAMP, or both TIMESTAMP_LTZ",
+                     watermark.value.where);
 }
 
 Node bind_view(const ast::NamedQuery& view, const Environment& environment) {

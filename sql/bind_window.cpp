@@ -45,7 +45,8 @@ Window window_from(Window::Kind kind, const std::vector<Expr>& intervals, Positi
 Node bind_window_call(const ast::From::WindowCall& call, Position where, const Environment& environment) {
   Relation data = bind_from(*call.data, environment);
   data.scope.outer = nullptr;
-  const Clause clause{environment, data.scope, "a window function"};
+  const Clause clause{
+      .environment = environment, .scope = data.scope, .name = "a window function", .sizes_window = true};
   const Expr time = data.scope.resolve({call.time.text}, call.time.where);
   if (!time.type.is_timestamp())
     throw InvalidSql(

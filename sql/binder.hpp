@@ -102,6 +102,7 @@ struct Clause {
   Deferred* deferred = nullptr;  ///< Null if it takes scalar expressions only.
   bool takes_aggregates = false;
   const std::map<std::string, ast::WindowSpec>* windows = nullptr;  ///< Null if it takes no OVER.
+  bool sizes_window = false;
 
   Expr defer(Deferred::Part part, const Type& type) const;
 };

@@ -76,7 +76,9 @@ Node blank(Node node, const Used& used) {
   if (auto* project = node.as<Project>()) blank_values(project->values, used);
   if (auto* expand = node.as<Expand>())
     for (std::vector<Expr>& row : expand->rows) blank_values(row, used);
-  if (auto* rank = node.as<Rank>()) rank->numbered = used.contains(node.columns.size() - 1);
+  // With an offset, Flink updates every place that shifts, as if the places were selected.
+  if (auto* rank = node.as<Rank>())
+    rank->numbered = rank->first > 1 || used.contains(node.columns.size() - 1);
   if (auto* plain = node.as<Aggregate>()) restored = drop_calls(node, plain->calls, plain->keys.size(), used);
   if (auto* windowed = node.as<WindowAggregate>())
     restored = drop_calls(node, windowed->calls, windowed->keys.size(), used);

@@ -159,6 +159,11 @@ std::vector<ast::Hint> parse_hints(Parser& parser) {
   while (parser.peek().kind != Token::HintEnd) {
     if (parser.peek().kind != Token::Word) parser.fail("a hint, or */");
     ast::Hint& hint = hints.emplace_back(ast::Hint{{parser.peek().keyword, parser.take().where}});
+    static const std::vector<std::string> known = {"OPTIONS",      "STATE_TTL",     "LOOKUP",   "BROADCAST",
+                                                   "SHUFFLE_HASH", "SHUFFLE_MERGE", "NEST_LOOP"};
+    if (std::ranges::count(known, hint.name.text) == 0)
+      throw InvalidSql(fmt::format("unknown hint '{}'{}", hint.name.text, suggestion(hint.name.text, known)),
+                       hint.name.where);
     if (parser.accept("(")) {
       for (bool more = !parser.at(")"); more; more = parser.accept(",")) {
         const std::string key = parser.take().text;

@@ -143,7 +143,9 @@ ast::Expr interval_literal(Parser& parser) {
     amount += std::stoi(millis);
   }
   if (!rest.empty()) throw malformed();
-  return literal_syntax(Value::integer(negative ? -amount : amount), {first->kind}, where);
+  ast::Expr interval = literal_syntax(Value::integer(negative ? -amount : amount), {first->kind}, where);
+  interval.only_for_windows = first->kind == Type::IntervalMillis && precision > 3;
+  return interval;
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ std::optional<ShiftedTime> shifted_time(const Expr& expr, const std::vector<Colu
     return columns[expr.column].time == Column::Plain ? std::nullopt
                                                       : std::optional(ShiftedTime{expr.column});
   if (!expr.type.is_timestamp() ||
-      !(expr.is_call("+") || expr.is_call("-") || expr.is_call("TIMESTAMPADD") || is_idle_cast(expr)))
+      !(expr.is_call("+") || expr.is_call("-") || expr.is_call("TIMESTAMPADD") || expr.is_call("CAST")))
     return std::nullopt;
   Expr at_epoch = expr;  // Flink measures the shift there, so a month is 31 days.
   const auto operand =
@@ -64,36 +64,44 @@ std::optional<ShiftedTime> shifted_time(const Expr& expr, const std::vector<Colu
   return shifted.is_null() ? std::nullopt : std::optional(ShiftedTime{time->column, shifted.millis()});
 }
 
-/// The bounds on the difference of two time attributes, if there are both. They leave the condition.
+/// The bounds on the difference of two time attributes, which then leave the condition. Flink needs one on
+/// each side, and no other condition across the sides that reads a time attribute.
 std::optional<Join::Interval> take_time_bounds(Join& join, const std::vector<Column>& columns,
                                                std::size_t width) {
   std::optional<std::array<std::size_t, 2>> pair;
-  std::optional<Millis> lower;
-  std::optional<Millis> upper;
+  Range difference;
+  std::size_t bounds = 0;
+  std::vector<Expr> distinct;
+  for (const Expr& each : conjuncts(join.condition)) place_in(distinct, each);
   std::vector<Expr> rest;
-  for (const Expr& each : conjuncts(join.condition)) {
-    rest.push_back(each);
-    const std::string& name = each.function;
-    if (name != "=" && name != "<" && name != "<=" && name != ">" && name != ">=") continue;
-    std::optional<ShiftedTime> left = shifted_time(each.arguments[0], columns);
-    std::optional<ShiftedTime> right = shifted_time(each.arguments[1], columns);
-    if (!left || !right || (left->column < width) == (right->column < width)) continue;
+  for (const Expr& each : distinct) {
+    const auto is_left = [&](std::size_t column) { return column < width; };
+    const auto is_time = [&](std::size_t column) { return columns[column].time != Column::Plain; };
+    if (!reads_any(each, is_time) || !reads_any(each, is_left) || !reads_any(each, std::not_fn(is_left))) {
+      rest.push_back(each);
+      continue;
+    }
+    const std::optional<Inequality> test = as_inequality(each);
+    if (!test) return std::nullopt;
+    std::optional<ShiftedTime> left = shifted_time(*test->sides[0], columns);
+    std::optional<ShiftedTime> right = shifted_time(*test->sides[1], columns);
+    if (!left || !right || (left->column < width) == (right->column < width)) return std::nullopt;
     const bool mirrored = right->column < width;
     if (mirrored) std::swap(left, right);
     const std::array<std::size_t, 2> times = {left->column, right->column - width};
-    if (columns[left->column].time != columns[right->column].time || pair.value_or(times) != times) continue;
+    if (columns[left->column].time != columns[right->column].time || pair.value_or(times) != times)
+      return std::nullopt;
     pair = times;
-    const Millis bound = right->shift - left->shift;
-    const Millis strict = name.ends_with('=') ? 0 : 1;
-    if (name == "=" || name.starts_with('<') != mirrored)
-      upper = std::min(upper.value_or(end_of_time), bound - strict);
-    if (name == "=" || name.starts_with('>') != mirrored)
-      lower = std::max(lower.value_or(no_watermark), bound + strict);
-    rest.pop_back();
+    difference.narrow(test->name, right->shift - left->shift, mirrored);
+    bounds += test->name == "=" ? 2 : 1;
   }
-  if (!lower || !upper) return std::nullopt;
+  if (!pair || !difference.least || !difference.most || bounds > 2) return std::nullopt;
+  const Column& time = columns[(*pair)[0]];
+  if (time.type.kind != columns[width + (*pair)[1]].type.kind)
+    throw InvalidSql("the two times of an interval join must both be TIMESTAMP, or both TIMESTAMP_LTZ",
+                     join.condition.where);
   join.condition = conjunction(std::move(rest));
-  return Join::Interval{*pair, *lower, *upper, columns[(*pair)[0]].time == Column::ProcessingTime};
+  return Join::Interval{*pair, *difference.least, *difference.most, time.time == Column::ProcessingTime};
 }
 
 /// The primary key of a versioned table, or the partition of a view that keeps each key's last row.
@@ -165,8 +173,9 @@ void plan_as_of(Node& node, Join& join, const std::vector<Table>& tables) {
   node.updating = node.inputs[0].updating;
   if (std::holds_alternative<Join::Lookup>(join.timing)) return plan_lookup(node, join);
   auto& temporal = std::get<Join::Temporal>(join.timing);
-  if (require_time_attribute(node.inputs[0], temporal.time[0], "FOR SYSTEM_TIME AS OF", node.where) ==
-      Column::ProcessingTime)
+  if (former_time(node.inputs[0], temporal.time[0]) != Column::EventTime &&
+      require_time_attribute(node.inputs[0], temporal.time[0], "FOR SYSTEM_TIME AS OF", node.where) ==
+          Column::ProcessingTime)
     return plan_lookup(node, join);
   const auto time = std::ranges::find(right.columns, Column::EventTime, &Column::time);
   temporal.version_key = version_key(right, tables).value_or(Columns());

@@ -25,7 +25,7 @@ void read_clock(Expr& expr, const std::vector<Column>& input) {
 
 /// A window's bound is no time attribute, and stays a bound under a cast to its own type.
 void skip_idle_cast(Expr& expr, const std::vector<Column>& input) {
-  if (!is_idle_cast(expr)) return;
+  if (!expr.is_call("CAST") || expr.arguments.front().type != expr.type) return;
   const Expr operand = expr.arguments.front();
   if (operand.kind == Expr::Column && input[operand.column].time == Column::Plain) expr = operand;
 }

@@ -137,7 +137,10 @@ void plan_window_table(Node& node) {
 
 void plan_group_window(Node& node) {
   WindowAggregate& aggregate = *node.as<WindowAggregate>();
-  set_time_domain(aggregate.window, node.inputs.front(), *aggregate.time, node.where);
+  Node& input = node.inputs.front();
+  if (former_time(input, *aggregate.time) == Column::EventTime)
+    input.columns[*aggregate.time].time = Column::EventTime;
+  set_time_domain(aggregate.window, input, *aggregate.time, node.where);
   mark_window_columns(node, aggregate.window, false);
   node.updating = false;
 }

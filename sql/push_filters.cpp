@@ -36,34 +36,16 @@ Node push_into_project(Node node, Conditions conditions) {
   return filtered(std::move(node), std::move(conditions));
 }
 
-struct Places {
-  std::int64_t first = 1;
-  std::optional<std::int64_t> last;
-};
-
-/// Narrows `places` by a comparison of `column` with a constant, and says whether that is all it does.
-bool narrows(Places& places, const Expr& condition, std::size_t column) {
-  const auto is_place = [&](const Expr& expr) { return expr.kind == Expr::Column && expr.column == column; };
-  const auto number = [](const Expr& expr) {
-    const std::optional<Value> value = expr.type.is_integer() ? constant_value(expr) : std::nullopt;
-    return value && !value->is_null()
-               ? std::optional(std::clamp<std::int64_t>(value->integer(), -1, 1LL << 60))
-               : std::nullopt;
-  };
-  const auto at_most = [&](std::int64_t last) { places.last = std::min(places.last.value_or(last), last); };
-  const bool negated = condition.is_call("NOT");
-  const Expr& comparison = negated ? condition.arguments.front() : condition;
-  const std::vector<Expr>& operands = comparison.arguments;
-  if (operands.size() != 2 || !(is_place(operands[0]) || is_place(operands[1]))) return false;
-  const bool mirrored = is_place(operands[1]);
-  const std::optional<std::int64_t> bound = number(operands[mirrored ? 0 : 1]);
-  std::string name = comparison.is_call("IN") ? "=" : comparison.function;
-  if (negated) name = opposite_comparison(name);
-  if (!bound || (name != "=" && name != "<" && name != "<=" && name != ">" && name != ">=")) return false;
-  const std::int64_t strict = name.ends_with('=') ? 0 : 1;
-  if (name == "=" || name.starts_with('<') != mirrored) at_most(*bound - strict);
-  if (name == "=" || name.starts_with('>') != mirrored)
-    places.first = std::max(places.first, *bound + strict);
+/// Narrows `places` by a comparison of `column` with a constant, and says whether the condition is one.
+bool narrows(Range& places, const Expr& condition, std::size_t column) {
+  const std::optional<Inequality> test = as_inequality(condition);
+  if (!test) return false;
+  const Expr place = column_ref(column, {Type::BigInt});
+  const bool mirrored = *test->sides[1] == place;
+  const Expr& limit = *test->sides[mirrored ? 0 : 1];
+  const Value bound = constant_value(limit).value_or(Value());
+  if (*test->sides[mirrored ? 1 : 0] != place || !limit.type.is_integer() || bound.is_null()) return false;
+  places.narrow(test->name, std::clamp<std::int64_t>(bound.integer(), -1, 1LL << 60), mirrored);
   return true;
 }
 
@@ -75,24 +57,24 @@ Node push_into_over(Node node, Conditions conditions) {
   if (over.calls.size() > 1 || (function != "ROW_NUMBER" && function != "RANK" && function != "DENSE_RANK"))
     return filtered(std::move(node), std::move(conditions));
 
-  Places places;
+  Range places{1};
   const bool bounded =
       !extract(conditions, [&](const Expr& each) { return narrows(places, each, column); }).empty();
   const auto is_variable_bound = [&](const Expr& each) {
     return each.function.starts_with('<') && each.function != "<>" &&
            each.arguments[0] == column_ref(column, {Type::BigInt});
   };
-  if (!places.last && std::ranges::any_of(conditions, is_variable_bound))
+  if (!places.most && std::ranges::any_of(conditions, is_variable_bound))
     throw NotModelled("a Top-N whose N is not a whole constant is not modelled", node.where);
-  if (!bounded && !places.last) return filtered(std::move(node), std::move(conditions));
+  if (!bounded) return filtered(std::move(node), std::move(conditions));
   if (function != "ROW_NUMBER")
     throw InvalidSql("on a stream, Top-N takes ROW_NUMBER(), not " + function + "()", node.where);
-  if (places.last.value_or(0) < 1)
+  if (places.most.value_or(0) < 1)
     throw InvalidSql("Top-N needs a last place of at least 1, as in rn <= 3", node.where);
   node.op = Rank{.partition = over.partition,
                  .order = over.order,
-                 .first = static_cast<std::size_t>(places.first),
-                 .last = static_cast<std::size_t>(*places.last),
+                 .first = static_cast<std::size_t>(*places.least),
+                 .last = static_cast<std::size_t>(*places.most),
                  .ttl = over.ttl};
   return filtered(std::move(node), std::move(conditions));
 }
@@ -116,8 +98,9 @@ Node push_into_join(Node node, Conditions conditions) {
   // An outer join whose padded rows the filter removes does not pad them.
   const auto keeps_padded = [&](std::size_t side) {
     return join.pads(side) && std::ranges::none_of(conditions, [&](const Expr& each) {
-             return is_null_with(each.is_call("IS NOT NULL") ? each.arguments.front() : each,
-                                 is_on[1 - side]);
+             return is_null_with(
+                 each.is_call("IS NOT NULL") || each.is_call("IS TRUE") ? each.arguments.front() : each,
+                 is_on[1 - side]);
            });
   };
   if (!join.only_tests())

@@ -12,9 +12,25 @@ std::size_t inlined_size(const Expr& expr, const std::vector<Expr>* values) {
   return size;
 }
 
+std::vector<Expr> factored(Expr disjunction) {
+  std::vector<std::vector<Expr>> branches;
+  for (const Expr& operand : disjunction.arguments) branches.push_back(conjuncts(operand));
+  std::vector<Expr> shared = branches.front();
+  for (const std::vector<Expr>& branch : branches)
+    std::erase_if(shared, [&](const Expr& each) { return std::ranges::count(branch, each) == 0; });
+  for (std::size_t i = 0; i < branches.size(); ++i) {
+    std::erase_if(branches[i], [&](const Expr& each) { return std::ranges::count(shared, each) > 0; });
+    if (branches[i].empty()) return shared;
+    disjunction.arguments[i] = conjunction(std::move(branches[i]));
+  }
+  shared.push_back(std::move(disjunction));
+  return shared;
+}
+
 }  // namespace
 
 std::vector<Expr> conjuncts(Expr condition) {
+  if (condition.is_call("OR")) return factored(std::move(condition));
   std::vector<Expr> all;
   if (condition.is_call("AND")) {
     for (Expr& operand : condition.arguments)
@@ -36,6 +52,22 @@ std::string opposite_comparison(const std::string& name) {
   static const std::map<std::string, std::string> opposites = {{"=", "<>"}, {"<>", "="}, {"<", ">="},
                                                                {">=", "<"}, {">", "<="}, {"<=", ">"}};
   return opposites.contains(name) ? opposites.at(name) : "";
+}
+
+std::optional<Inequality> as_inequality(const Expr& condition) {
+  const bool negated = condition.is_call("NOT");
+  const Expr& test = negated ? condition.arguments.front() : condition;
+  std::string name = test.is_call("IN") && test.arguments.size() == 2 ? "=" : test.function;
+  if (negated) name = opposite_comparison(name);
+  if (name == "<>" || opposite_comparison(name).empty()) return std::nullopt;
+  return Inequality{name, {&test.arguments.front(), &test.arguments.back()}};
+}
+
+void Range::narrow(const std::string& name, std::int64_t bound, bool mirrored) {
+  const std::int64_t strict = name.ends_with('=') ? 0 : 1;
+  if (name == "=" || name.starts_with('<') != mirrored) most = std::min(most.value_or(bound), bound - strict);
+  if (name == "=" || name.starts_with('>') != mirrored)
+    least = std::max(least.value_or(bound), bound + strict);
 }
 
 bool reads_any(const Expr& expr, const std::function<bool(std::size_t)>& test) {
@@ -125,6 +157,26 @@ std::size_t column_for(Node& node, const Expr& value) {
   values.push_back(value);
   node = projected(std::move(node), std::move(values));
   return node.columns.size() - 1;
+}
+
+Column::Time former_time(const Node& node, std::size_t column) {
+  if (node.columns[column].time != Column::Plain || node.inputs.empty()) return node.columns[column].time;
+  const Node& input = node.inputs.front();
+  const auto time_in = [&](const std::vector<Expr>& values) {
+    if (column >= values.size()) return Column::Plain;
+    if (values[column].kind == Expr::Column) return former_time(input, values[column].column);
+    return values[column].is_call("PROCTIME") ? Column::ProcessingTime : Column::Plain;
+  };
+  if (const auto* project = node.as<Project>()) return time_in(project->values);
+  if (const auto* aggregate = node.as<Aggregate>()) return time_in(aggregate->keys);
+  const auto* join = node.as<Join>();
+  if (join == nullptr && node.as<Filter>() == nullptr && node.as<Unnest>() == nullptr &&
+      node.as<Rank>() == nullptr)
+    return Column::Plain;
+  if (column < input.columns.size()) return former_time(input, column);
+  const bool is_right =
+      join != nullptr && !join->only_tests() && std::holds_alternative<Join::Regular>(join->timing);
+  return is_right ? former_time(node.inputs.back(), column - input.columns.size()) : Column::Plain;
 }
 
 }  // namespace tidemark

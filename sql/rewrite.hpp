@@ -17,12 +17,28 @@ std::size_t place_in(std::vector<Item>& items, const Item& item) {
   return place;
 }
 
-/// The operands of nested ANDs, without any that is always TRUE.
+/// The operands of nested ANDs, without any that is always TRUE. What all operands of an OR share is one too.
 std::vector<Expr> conjuncts(Expr condition);
 Expr conjunction(std::vector<Expr> conditions);
 
 /// ">=" for "<", and so on; "" for what is no comparison.
 std::string opposite_comparison(const std::string& name);
+
+/// A condition that limits one operand by the other: =, <, <=, > or >=, perhaps under NOT.
+struct Inequality {
+  std::string name;
+  std::array<const Expr*, 2> sides;
+};
+std::optional<Inequality> as_inequality(const Expr& condition);
+
+/// The whole numbers that some inequalities allow.
+struct Range {
+  std::optional<std::int64_t> least;
+  std::optional<std::int64_t> most;
+
+  /// By `x name bound`, or by `bound name x` if `mirrored`.
+  void narrow(const std::string& name, std::int64_t bound, bool mirrored);
+};
 
 /// Whether `test` holds for some column that `expr` reads.
 bool reads_any(const Expr& expr, const std::function<bool(std::size_t column)>& test);
@@ -31,11 +47,6 @@ bool reads_any(const Expr& expr, const std::function<bool(std::size_t column)>& 
 Expr replace_columns(Expr expr, const std::function<Expr(const Expr& reference)>& replacement);
 /// `expr` with each column numbered `by` higher.
 Expr shift_columns(Expr expr, std::ptrdiff_t by);
-
-/// A cast to the type that its operand has. All it does is make a time attribute an ordinary value.
-inline bool is_idle_cast(const Expr& expr) {
-  return expr.is_call("CAST") && expr.arguments.front().type == expr.type;
-}
 
 /// `expr` over the input of `project`.
 Expr inlined(Expr expr, const Project& project);
@@ -57,5 +68,9 @@ Node projected(Node input, std::vector<Expr> values, const std::vector<std::stri
 Node trimmed(Node input, std::size_t width);
 /// The column of `node` that holds `value`, which is added if need be.
 std::size_t column_for(Node& node, const Expr& value);
+
+/// The time attribute that a column was before a join or a GROUP BY made it ordinary. Flink still takes it
+/// for one in FOR SYSTEM_TIME AS OF and in a group window.
+Column::Time former_time(const Node& node, std::size_t column);
 
 }  // namespace tidemark

@@ -56,9 +56,13 @@ Expr Scope::resolve(const std::vector<std::string>& path, Position where) const 
   if (std::optional<Expr> value = find(path, where)) return std::move(*value);
   if (path.size() == 1 && upper_ascii(path[0]) == "PI") return call("PI", {}, {}, where);
   // A field needs no mention of its row, if no other has its name.
-  std::vector<Expr> owners;
-  for (const Entry& entry : entries) collect_owners(entry.value, path[0], owners);
-  if (owners.size() == 1) return descend(owners.front(), path, 0, where);
+  for (const std::size_t start : {0U, 1U}) {
+    std::vector<Expr> owners;
+    for (const Entry& entry : entries)
+      if (start == 0 || (path.size() > 1 && entry.table == path[0]))
+        collect_owners(entry.value, path[start], owners);
+    if (owners.size() == 1) return descend(owners.front(), path, start, where);
+  }
   const std::string written = fmt::format("{}", fmt::join(path, "."));
   std::vector<std::string> names;
   for (const Entry& entry : entries)

@@ -68,7 +68,10 @@ class RankStage final : public Stage {
       return;
     }
     leaders.insert(at(leaders, place), {row, arrival});
-    announce(leaders, place, true);
+    // By processing time and without a TTL, Flink does not replace a row with an equal one.
+    const bool repeats = rank_.order.empty() && rank_.ties == Rank::LastArrived && rank_.ttl == 0 &&
+                         leaders.size() == 2 && leaders.front().row == leaders.back().row;
+    if (!repeats) announce(leaders, place, true);
     if (leaders.size() <= rank_.last) return;
     if (input_updates()) partition.others.insert(std::move(leaders.back()));
     leaders.pop_back();

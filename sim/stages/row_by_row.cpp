@@ -24,6 +24,26 @@ class RowByRow final : public Stage {
   Row spare_;
 };
 
+/// Flink filters upserts as it turns them into retractions, so half an update becomes an insert or a delete.
+class UpsertFilter final : public Stage {
+ public:
+  using Stage::Stage;
+
+ private:
+  void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
+    const bool passes = evaluate(node_.as<Filter>()->condition, row, met).is_true();
+    if (op == Op::UpdateBefore) {
+      if (passes) replaced_ = row;
+      return;
+    }
+    if (replaced_) emit(passes ? Op::UpdateBefore : Op::Delete, *replaced_);
+    if (passes) emit(op == Op::UpdateAfter && !replaced_ ? Op::Insert : op, row);
+    replaced_.reset();
+  }
+
+  std::optional<Row> replaced_;
+};
+
 template <class Transform>
 StagePointer row_by_row(const Node& node, Runtime& runtime, Transform transform) {
   return std::make_unique<RowByRow<Transform>>(node, runtime, transform);
@@ -54,6 +74,9 @@ StagePointer make_stage(const Expand& expand, const Node& node, Runtime& runtime
 }
 
 StagePointer make_stage(const Filter& filter, const Node& node, Runtime& runtime) {
+  const auto* scan = node.inputs.front().as<Scan>();
+  if (scan != nullptr && runtime.plan.tables[scan->table].mode == Table::Upsert)
+    return std::make_unique<UpsertFilter>(node, runtime);
   return row_by_row(node, runtime,
                     [&filter](const Row& row, const Context& met, Row& /*spare*/, const auto& send) {
                       if (evaluate(filter.condition, row, met).is_true()) send(row);
