@@ -48,6 +48,7 @@ TEST_CASE("a syntax error names what was expected", "[sql]") {
 }
 
 TEST_CASE("an unknown name comes with the nearest known one", "[sql]") {
+  invalid("SELECT /*+ ^STATE_TLL('orders' = '1h') */ * FROM orders", "STATE_TTL");
   invalid("SELECT ^amout FROM orders", "amount");
   invalid("SELECT * FROM ^order_s", "orders");
   invalid("SELECT ^shop FROM orders, shops", "orders.shop or shops.shop");
