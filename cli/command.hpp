@@ -51,6 +51,9 @@ class Options {
   CLI::App& app_;
 };
 
+/// Throws BadInput, in the name of `option`.
+Millis option_duration(const std::string& option, std::string_view text);
+
 class Command {
  public:
   virtual ~Command() = default;
@@ -63,6 +66,9 @@ class Command {
 std::unique_ptr<Command> run_command();
 std::unique_ptr<Command> test_command();
 std::unique_ptr<Command> check_command();
+std::unique_ptr<Command> explain_command();
+std::unique_ptr<Command> sweep_command();
+std::unique_ptr<Command> explore_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> engines_command();
 std::unique_ptr<Command> scoreboard_command();

@@ -26,6 +26,12 @@ std::vector<CommandEntry> all_commands() {
   commands.push_back(
       {"test", "Compare scenarios' expectations with the oracle or an engine", test_command()});
   commands.push_back({"check", "Search for wrong results, and shrink each to a few rows", check_command()});
+  commands.push_back({"explain", "Show the plan, and diagnose dropped rows and windows that do not fire",
+                      explain_command()});
+  commands.push_back(
+      {"explore", "Find every last table that a few rows can give, in any order", explore_command()});
+  commands.push_back(
+      {"sweep", "Find what each watermark delay loses, and the smallest that will do", sweep_command()});
   commands.push_back({"serve", "Speak the adapter protocol, with the oracle as the engine", serve_command()});
   commands.push_back(
       {"engines", "List and install engines, find one's profile, or try an adapter", engines_command()});
@@ -160,15 +166,16 @@ void Options::number(const std::string& name, std::optional<std::uint64_t>& targ
 
 void Options::duration(const std::string& name, std::optional<Millis>& target, const std::string& help) {
   each(
-      name, "DURATION",
-      [name, &target](const std::string& text) {
-        constexpr Millis longest = 36'500 * one_day;
-        target = parse_duration(text);
-        if (!target || *target < 0 || *target > longest)
-          throw BadInput(fmt::format(
-              "{} takes a duration of up to 100 years, such as 200ms, 30s or 5min, not '{}'", name, text));
-      },
+      name, "DURATION", [name, &target](const std::string& text) { target = option_duration(name, text); },
       help);
+}
+
+Millis option_duration(const std::string& option, std::string_view text) {
+  constexpr Millis longest = 36'500 * one_day;
+  const std::optional<Millis> duration = parse_duration(text);
+  if (duration && *duration >= 0 && *duration <= longest) return *duration;
+  throw BadInput(fmt::format("{} takes a duration of up to 100 years, such as 200ms, 30s or 5min, not '{}'",
+                             option, text));
 }
 
 void Options::pairs(const std::string& name, const std::string& value,

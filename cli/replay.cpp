@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/arrival_options.hpp"
 #include "io/data_file.hpp"
 #include "io/files.hpp"
 #include "io/profile.hpp"
@@ -35,6 +36,9 @@ class Replay::FileFeed : public Feed {
     record_.step.row.swap(entry->step.row);
     record_.file = name_;
     record_.line = entry->line;
+    record_.partition = entry->position.partition;
+    record_.offset = entry->position.offset;
+    record_.arrival = entry->position.time;
     if (!arrival_name_.empty()) take_arrival();
     return &record_;
   }
@@ -80,7 +84,7 @@ class Replay::FileFeed : public Feed {
   Record record_;
 };
 
-void Replay::declare(Options& options) {
+void Replay::declare_input(Options& options) {
   options.required("FILE", file_, "A script (.sql) or a scenario (.json)");
   options.each(
       "--input", "TABLE=PATH",
@@ -95,11 +99,15 @@ void Replay::declare(Options& options) {
       "Take a table's rows from a file, a folder, or - for standard input");
   options.settings(compile_.settings);
   options.profile(profile_);
-  options.duration("--disorder", disorder_, "Hold each row up for a random time of at most this");
-  options.number("--seed", seed_, "The seed of --disorder");
-  options.duration("--watermark-delay", watermark_delay_, "Replace the lag of every table's watermark");
+  options.duration("--watermark-delay", watermark_delay, "Replace the lag of every table's watermark");
   options.text("--arrival-column", "COLUMN", arrival_column_,
                "The time at which each row arrives: it orders the rows, and moves the clock");
+  options.flag("--open", open_, "Leave the stream unfinished, as a live one is");
+}
+
+void Replay::declare(Options& options) {
+  declare_input(options);
+  declare_arrival(options, arrival_options);
 }
 
 const std::vector<Plan>& Replay::load() {
@@ -125,19 +133,50 @@ const std::vector<Plan>& Replay::load() {
   std::vector<std::string> tables;
   bool has_watermark = false;
   for (Plan& plan : plans_) {
-    if (watermark_delay_) set_watermark_delay(plan, *watermark_delay_);
+    if (watermark_delay) set_watermark_delay(plan, *watermark_delay);
     for (const Table& table : plan.tables) {
       tables.push_back(table.name);
       has_watermark = has_watermark || (table.scanned && table.event_time);
     }
   }
-  if (watermark_delay_ && !has_watermark)
+  if (watermark_delay && !has_watermark)
     note_once("--watermark-delay changes nothing: no table that is read has a WATERMARK");
   for (const auto& [name, path] : inputs_)
     if (std::ranges::find(tables, name) == tables.end())
       throw BadInput(fmt::format("--input names the table '{}', which is not declared{}", name,
                                  suggestion(name, tables)));
+  declared_ = plans_;
+  arrival_options.ends = !open_;
   return plans_;
+}
+
+Status Replay::for_each_plan(const std::function<Status(const Plan&)>& each) {
+  try {
+    Status status = Status::Fine;
+    for (const Plan& plan : load()) {
+      if (plans_.size() > 1)
+        note(fmt::format("query {} of {}{}", &plan - plans_.data() + 1, plans_.size(),
+                         plan.sink.empty() ? "" : ", into " + plan.sink));
+      status = std::max(status, each(plan));
+    }
+    return status;
+  } catch (const Error& error) {
+    if (error.where.line == 0) throw;
+    note(describe(error));
+    return status_of(error);
+  }
+}
+
+bool Replay::has_rows(const Plan& plan) const {
+  if (!inputs_.empty()) return true;
+  if (scenario_) return !read_steps(*scenario_, plan).empty();
+  try {
+    for (const Table& table : plan.tables)
+      if (table.scanned) path_for(plan, table);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::string Replay::path_for(const Plan& plan, const Table& table) const {
@@ -156,76 +195,88 @@ std::string Replay::path_for(const Plan& plan, const Table& table) const {
       table.where);
 }
 
-TableInput Replay::file_input(const Plan& plan, std::size_t table) {
-  const std::string path = path_for(plan, plan.tables[table]);
+TableInput Replay::file_input(const Plan& plan, std::size_t table, const std::string& path) {
   TableInput input{.table = table, .timed = !arrival_column_.empty() && !plan.tables[table].looked_up};
   for (const std::string& file : data_files(path))
     input.files.emplace_back([this, &plan, table, file, arrival = input.timed ? arrival_column_ : ""] {
       return std::make_unique<FileFeed>(*this, plan, table, file, arrival);
     });
-  if (is_rereadable(path)) return input;
+  const auto is_dump = [](const Record* first) { return first != nullptr && first->offset >= 0; };
+  if (is_rereadable(path)) {
+    input.kafka = is_dump(input.files.front()()->next());
+    return input;
+  }
 
   const std::string& name = plan.tables[table].name;
   for (const auto& [other, other_path] : inputs_)
     if (other_path == path && other != name)
       throw BadInput(fmt::format("tables {} and {} cannot share a pipe", name, other));
-  if (plans_.size() == 1 && !input.timed) return input;
-  OpenFeed& stored = piped_[fmt::format("{} {}", table, name)];
-  if (!stored) {
-    std::vector<Record> records;
-    for (const auto feed = input.files.front()(); const Record* record = feed->next();)
-      records.push_back(*record);
-    stored = stored_feed(std::move(records));
+  TableInput& piped = piped_[fmt::format("{} {}", table, name)];
+  if (piped.files.empty()) {
+    const auto rest = std::make_shared<std::unique_ptr<Feed>>(input.files.front()());
+    const Record* first = (*rest)->next();
+    input.kafka = is_dump(first);
+    OpenFeed stored =
+        chained_feed({stored_feed(first == nullptr ? std::vector<Record>() : std::vector{*first}),
+                      [rest] { return std::move(*rest); }});
+    if (rereads || plans_.size() > 1 || input.timed || input.kafka ||
+        !arrival_options.partition_column.empty())
+      stored = stored_feed(read_records(*stored()));
+    input.files = {stored};
+    piped = input;
   }
-  input.files = {stored};
-  return input;
+  return piped;
 }
 
-std::unique_ptr<Feed> Replay::scenario_steps(const Plan& plan) {
-  if (!arrival_column_.empty())
-    throw BadInput("--arrival-column is for files; a scenario has its own order, and clock steps");
-  std::vector<Record> records;
-  for (Step& step : read_steps(*scenario_, plan))
-    if (!watermark_delay_ || step.kind != Step::Watermark) records.push_back({std::move(step)});
-  if (!disorder_) return stored_feed(std::move(records))();
-
-  const bool ends = !records.empty() && records.back().step.kind == Step::End;
-  if (ends) records.pop_back();
-  std::map<std::size_t, std::vector<Record>> by_table;
-  for (Record& record : records) {
-    if (record.step.kind != Step::Change)
-      throw BadInput("--disorder cannot shuffle a scenario that has watermark or clock steps");
-    by_table[record.step.table].push_back(std::move(record));
+Arrival Replay::arrive_declared(const Plan& query, const Plan& plan, const ArrivalOptions& options,
+                                bool replaces_watermarks) {
+  if (scenario_ && inputs_.empty()) {
+    if (!arrival_column_.empty())
+      throw BadInput("--arrival-column is for files; a scenario has its own order, and clock steps");
+    std::vector<Step> steps = read_steps(*scenario_, plan);
+    if (replaces_watermarks)
+      std::erase_if(steps, [](const Step& step) { return step.kind == Step::Watermark; });
+    return arrive_scripted(plan, std::move(steps), options);
   }
-  std::vector<TableInput> inputs;
-  inputs.reserve(by_table.size());
-  for (auto& [table, rows] : by_table) inputs.push_back({table, {stored_feed(std::move(rows))}});
-  return arrive_from(plan, inputs, ends);
-}
-
-std::unique_ptr<Feed> Replay::steps(const Plan& plan) {
-  if (scenario_ && inputs_.empty()) return scenario_steps(plan);
   if (scenario_) note_once("--input takes the place of all the scenario's steps");
   std::vector<TableInput> inputs;
   for (std::size_t i = 0; i < plan.tables.size(); ++i) {
     const Table& table = plan.tables[i];
     if (!table.scanned && !table.looked_up) continue;
-    inputs.push_back(file_input(plan, i));
+    inputs.push_back(file_input(plan, i, path_for(query, table)));
     if (table.event_time && !table.watermark)
       note_once(
           fmt::format("a file has no SOURCE_WATERMARK(), so the watermark of {} moves only at the end; "
                       "--watermark-delay gives it one",
                       table.name));
   }
-  return arrive_from(plan, inputs, true);
+  return arrive(plan, inputs, options);
 }
 
-std::unique_ptr<Feed> Replay::arrive_from(const Plan& plan, const std::vector<TableInput>& inputs,
-                                          bool ends) {
-  std::vector<std::string> notes;
-  std::unique_ptr<Feed> feed = arrive(plan, inputs, {disorder_.value_or(0), seed_, ends}, notes);
-  for (const std::string& line : notes) note_once(line);
-  return feed;
+Arrival Replay::undelayed(const Plan& plan) {
+  Plan& copy = undelayed_[&plan] = declared(plan);
+  set_watermark_delay(copy, 0);
+  ArrivalOptions options = arrival_options;
+  options.watermark_steps = true;
+  return told(arrive_declared(plan, copy, options, true));
+}
+
+Arrival Replay::told(Arrival arrival) {
+  for (const std::string& line : arrival.notes) note_once(line);
+  return arrival;
+}
+
+const Arrival& Replay::arrival(const Plan& plan) {
+  if (const auto known = arrivals_.find(&plan); known != arrivals_.end()) return known->second;
+  const Arrival& arrival = arrivals_[&plan] =
+      told(arrive_declared(plan, declared(plan), arrival_options, watermark_delay.has_value()));
+  if (arrival.sets_watermarks) use_watermark_steps(plans_[&plan - plans_.data()]);
+  return arrival;
+}
+
+std::string Replay::place(Position where) const {
+  if (where.line == 0) return file_;
+  return fmt::format("{}:{}", file_, (scenario_ ? position_in_file(*scenario_, where) : where).line);
 }
 
 std::string Replay::describe(const Error& error) const {

@@ -14,39 +14,65 @@ class Replay {
  public:
   /// FILE, --input, --set, --profile and the options of arrival.
   void declare(Options& options);
+  /// The same without the options that delay or partition rows.
+  void declare_input(Options& options);
 
   /// Reads and compiles FILE. The plans last as long as this object.
   const std::vector<Plan>& load();
-  /// The steps for one of those plans. What the readers skip is told on standard error, once.
-  std::unique_ptr<Feed> steps(const Plan& plan);
+  /// How the rows of one of those plans arrive. If that makes the watermarks, the plan's own become
+  /// SOURCE_WATERMARK(), so ask before simulating it. What the readers skip is told on standard error, once.
+  const Arrival& arrival(const Plan& plan);
+  std::unique_ptr<Feed> steps(const Plan& plan) { return arrival(plan).open(); }
+  /// Another arrival, in which the watermarks have no delay and are steps. The plan stays as it is.
+  Arrival undelayed(const Plan& plan);
+  /// The plan as the script has it, whatever arrival made of its watermarks.
+  const Plan& declared(const Plan& plan) const { return declared_.at(&plan - plans_.data()); }
+  /// Whether every table that the plan reads has rows from somewhere.
+  bool has_rows(const Plan& plan) const;
+  /// Loads FILE and calls `each` for its plans. An error in the SQL is told with its line, and sets the
+  /// status.
+  Status for_each_plan(const std::function<Status(const Plan&)>& each);
 
+  const std::string& file() const { return file_; }
+  const std::string& sql() const { return scenario_ ? scenario_->sql : sql_; }
+  const std::map<std::string, std::string>& settings() const { return compile_.settings; }
+  /// "FILE:LINE" of a place in the SQL.
+  std::string place(Position where) const;
   /// An error of loading or replaying, with its place in FILE.
   std::string describe(const Error& error) const;
   /// Tells something on standard error, unless it was told before.
   void note_once(const std::string& line);
 
+  // The options set these. A command may change them before it loads.
+  ArrivalOptions arrival_options;
+  std::optional<Millis> watermark_delay;
+  bool rereads = false;  ///< The steps are read more than once, so the rows of a pipe are kept.
+
  private:
   class FileFeed;
 
   std::string path_for(const Plan& plan, const Table& table) const;
-  TableInput file_input(const Plan& plan, std::size_t table);
-  std::unique_ptr<Feed> scenario_steps(const Plan& plan);
-  std::unique_ptr<Feed> arrive_from(const Plan& plan, const std::vector<TableInput>& inputs, bool ends);
+  TableInput file_input(const Plan& plan, std::size_t table, const std::string& path);
+  Arrival told(Arrival arrival);
+  /// `plan` is a form of `query` that has its watermarks.
+  Arrival arrive_declared(const Plan& query, const Plan& plan, const ArrivalOptions& options,
+                          bool replaces_watermarks);
 
   std::string file_;
   std::map<std::string, std::string> inputs_;
   CompileOptions compile_;
   std::string profile_;
-  std::optional<Millis> disorder_;
-  std::uint64_t seed_ = 0;
-  std::optional<Millis> watermark_delay_;
+  bool open_ = false;
   std::string arrival_column_;
 
   std::string sql_;
   std::optional<Scenario> scenario_;
+  std::vector<Plan> declared_;
   std::vector<Plan> plans_;
-  std::map<std::string, OpenFeed> piped_;  ///< By table: the rows of a pipe that is needed more than once.
-  std::set<std::string> file_names_;       ///< What records point to.
+  std::map<const Plan*, Plan> undelayed_;
+  std::map<const Plan*, Arrival> arrivals_;
+  std::map<std::string, TableInput> piped_;  ///< By table, since a pipe can be opened only once.
+  std::set<std::string> file_names_;         ///< What records point to.
   std::set<std::string> told_;
 };
 

@@ -4,10 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/replay.hpp"
+#include "cli/replay_files.hpp"
+#include "cli/timeline.hpp"
+#include "cli/wording.hpp"
 #include "io/files.hpp"
 #include "io/printer.hpp"
 #include "model/text.hpp"
+#include "sim/analysis/shape.hpp"
 #include "sim/simulator.hpp"
 
 namespace tidemark {
@@ -16,18 +19,20 @@ namespace {
 /// One query's replay. With the model, the simulator still runs beside it, to count the late rows.
 class QueryRun : public Observer {
  public:
-  QueryRun(Replay& replay, const Plan& plan, const PrintOptions& options, bool model)
+  QueryRun(Replay& replay, const Plan& plan, const PrintOptions& options, bool model, RowFiles* late_rows)
       : replay_(replay),
         plan_(plan),
         printer_(make_printer(plan, options)),
         model_(model),
+        late_rows_(late_rows),
+        counter_(plan),
         shows_progress_(
             isatty(STDERR_FILENO) != 0 &&
             (isatty(STDOUT_FILENO) == 0 || options.format == "summary" || options.format == "final")) {}
 
   Status run() {
-    Simulator simulator(plan_, *this);
     const std::unique_ptr<Feed> feed = replay_.steps(plan_);
+    Simulator simulator(plan_, *this);
     std::optional<Error> failure;
     while (!failure && (record_ = feed->next()) != nullptr) failure = play(simulator);
     if (shows_progress_) std::fputs("\r\033[K", stderr);
@@ -48,8 +53,16 @@ class QueryRun : public Observer {
     if (!model_) printer_->change(step_, op, row);
   }
   void late(const LateRow& row) override {
-    if (late_++ == 0) first_late_ = origin();
-    if (row.dropped) ++dropped_;
+    if (counter_.late == 0) first_late_ = origin();
+    const bool was_dropped = counter_.dropped_in(step_);
+    counter_.add(row, step_);
+    if (late_rows_ == nullptr || !row.dropped || was_dropped) return;
+    if (counter_.dropped_in(step_))
+      late_rows_->add(plan_.tables[record_->step.table], record_->step.row);
+    else
+      replay_.note_once(
+          fmt::format("--late-rows leaves out what the {} drops, since another operator made those rows",
+                      operator_name(row.node)));
   }
   void unspecified(const Node& node, std::string_view what) override {
     replay_.note_once(fmt::format("Flink's result may differ at the {}: {}", operator_name(node), what));
@@ -83,10 +96,7 @@ class QueryRun : public Observer {
     record_ = nullptr;
   }
 
-  std::string origin() const {
-    return record_->line > 0 ? fmt::format("{}:{}", record_->file, record_->line)
-                             : fmt::format("step {}", step_);
-  }
+  std::string origin() const { return origin_text(record_->file, record_->line, step_); }
 
   std::string lateness(const Simulator& simulator) const {
     std::size_t open = 0;
@@ -95,24 +105,24 @@ class QueryRun : public Observer {
       open += state.open_windows.size();
       waiting += state.waiting_rows;
     }
-    return fmt::format("{} read, {} late, {} dropped, {} still open{}{}", counted(rows_, "row"), late_,
-                       dropped_, counted(open, "window"),
+    return fmt::format("{} read, {} late, {} dropped, {} still open{}{}", counted(rows_, "row"),
+                       counter_.late, counter_.dropped, counted(open, "window"),
                        waiting > 0 ? fmt::format(", {} still waiting", counted(waiting, "row")) : "",
-                       late_ > 0 ? fmt::format(" (the first late row is at {})", first_late_) : "");
+                       counter_.late > 0 ? fmt::format(" (the first late row is at {})", first_late_) : "");
   }
 
   Replay& replay_;
   const Plan& plan_;
   std::unique_ptr<Printer> printer_;
   bool model_;
+  RowFiles* late_rows_;
+  LateCounter counter_;
   bool shows_progress_;
 
   const Record* record_ = nullptr;
   std::vector<Step> steps_;  ///< For the model.
   std::size_t step_ = 0;
   std::size_t rows_ = 0;
-  std::size_t late_ = 0;
-  std::size_t dropped_ = 0;
   std::string first_late_;
 };
 
@@ -125,13 +135,26 @@ class RunCommand : public Command {
                    "How to print the result; tableau by default");
     options.flag("--verbatim", print_.verbatim,
                  "In CSV, put no apostrophe before text that a spreadsheet would run");
+    options.text("--late-rows", "FILE", late_rows_,
+                 "Write the dropped rows as CSV, or as JSON Lines to a .jsonl file");
+    options.text("--save", "FILE", save_,
+                 "Write the replay as a scenario, which any engine can be tested on");
+    options.text("--html", "FILE", html_, "Write the replay as a page to step through");
   }
 
   Status run() override {
+    replay_.rereads = !save_.empty() || !html_.empty();
+    replay_.arrival_options.watermark_steps = !save_.empty() && replay_.watermark_delay;
     try {
-      for (const Plan& plan : replay_.load())
-        if (const Status status = QueryRun(replay_, plan, print_, model_).run(); status != Status::Fine)
-          return status;
+      const std::vector<Plan>& plans = replay_.load();
+      RowFiles late_rows(late_rows_, print_.verbatim);
+      for (const Plan& plan : plans) {
+        const Status status =
+            QueryRun(replay_, plan, print_, model_, late_rows_.empty() ? nullptr : &late_rows).run();
+        if (&plan == &plans.back()) write_replay(plan, plans.size());
+        if (status != Status::Fine) return status;
+      }
+      if (!late_rows_.empty()) late_rows.write(plans.back());
       return Status::Fine;
     } catch (const Error& error) {
       if (print_.format == "json" && dynamic_cast<const InvalidSql*>(&error) != nullptr)
@@ -143,7 +166,21 @@ class RunCommand : public Command {
   }
 
  private:
+  void write_replay(const Plan& plan, std::size_t queries) {
+    if (queries > 1 && replay_.rereads) note("--save and --html take the last query of the script");
+    if (!html_.empty())
+      write_text(html_, timeline_page(plan, *replay_.steps(plan), {replay_.file(), replay_.sql()}));
+    if (save_.empty()) return;
+    std::vector<Step> steps;
+    for (const auto feed = replay_.steps(plan); const Record* record = feed->next();)
+      steps.push_back(record->step);
+    save_scenario(save_, replay_, plan, steps);
+  }
+
   Replay replay_;
+  std::string late_rows_;
+  std::string save_;
+  std::string html_;
   bool model_ = false;
   PrintOptions print_;
 };

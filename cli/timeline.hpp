@@ -7,6 +7,8 @@
 
 namespace tidemark {
 
+struct Sweep;
+
 struct TimelineOptions {
   std::string title;
   std::string sql;     ///< Shown under the chart, if there is any.
@@ -14,8 +16,8 @@ struct TimelineOptions {
   /// An engine's answer to the same steps. Its table is shown beside the right one, with the differences
   /// marked.
   const Answer* claimed = nullptr;
-  std::optional<std::size_t> step;      ///< The page opens after this step, or else after the last.
-  const struct Sweep* sweep = nullptr;  ///< Its curves are shown above the replay.
+  std::optional<std::size_t> step;  ///< The page opens after this step, or else after the last.
+  const Sweep* sweep = nullptr;     ///< Its curves are shown above the replay.
 };
 
 /// Replays the steps, in bounded memory. A long stream is summarised. A query that fails on its data ends the

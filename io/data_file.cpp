@@ -105,6 +105,7 @@ struct DataFile::Shared {
             batch.size < batch.entries.size() ? batch.entries[batch.size] : batch.entries.emplace_back();
         if (!parser->next(entry.step)) return false;
         entry.line = parser->line();
+        entry.position = parser->position();
       }
       batch.last = false;
     } catch (...) {

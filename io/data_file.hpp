@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "model/changelog.hpp"
+#include "io/kafka.hpp"
 
 namespace tidemark {
 
@@ -25,6 +25,7 @@ class DataFile {
   struct Entry {
     Step step;
     int line = 0;
+    LogPosition position;
   };
 
   /// "-" is standard input. This and `next` throw BadInput.

@@ -36,6 +36,7 @@ class JsonParser : public RowParser {
   JsonParser(Lines lines, const Table& table, const TimeZone& zone, const std::string& format)
       : RowParser(std::move(lines), table, zone, format),
         strict_(flag("fail-on-missing-field")),
+        zone_(zone),
         seen_(table.columns.size()) {
     for (const InputColumn& column : table_.columns) columns_.push_back({column.name, column.type});
     lines_.rewind();
@@ -56,11 +57,9 @@ class JsonParser : public RowParser {
     }
     while (next_object()) {
       try {
-        object_.reserve(object_.size() + simdjson::SIMDJSON_PADDING);
-        ondemand::document document = parser_.iterate(object_.data(), object_.size(), object_.capacity());
-        step.op = Op::Insert;
-        if (format_ == "json") read_row(document.get_object(), step.row);
-        if (format_ == "json" || read_change(document.get_object(), step)) return true;
+        if (std::exchange(at_first_, false) && is_kafka_envelope(object_, table_))
+          kafka_.emplace(table_, zone_);
+        if (kafka_ ? read_kafka_record(step) : read_object(step)) return true;
       } catch (const simdjson::simdjson_error& failure) {
         bad_syntax(failure.what());
       } catch (const MalformedRow& failure) {
@@ -80,6 +79,34 @@ class JsonParser : public RowParser {
   }
 
  private:
+  bool read_object(Step& step) {
+    object_.reserve(object_.size() + simdjson::SIMDJSON_PADDING);
+    ondemand::document document = parser_.iterate(object_.data(), object_.size(), object_.capacity());
+    step.op = Op::Insert;
+    if (format_ != "json") return read_change(document.get_object(), step);
+    read_row(document.get_object(), step.row);
+    return true;
+  }
+
+  bool read_kafka_record(Step& step) {
+    try {
+      const bool deletes = !kafka_->open(object_);
+      if (deletes && (table_.mode != Table::Upsert || format_ != "json")) {
+        tally("skipped a tombstone");
+        return false;
+      }
+      if (!read_object(step)) return false;
+      if (deletes) step.op = Op::Delete;
+      position_ = kafka_->position();
+      kafka_->fill_metadata(step.row);
+      if (owes_after_) kafka_->fill_metadata(after_);
+      return true;
+    } catch (const Error& failure) {
+      if (!failure.file.empty()) throw;
+      throw MalformedRow{failure.what()};
+    }
+  }
+
   /// Copies the next top-level object into `object_`, by matching its brackets.
   bool next_object() {
     while (true) {
@@ -330,6 +357,7 @@ class JsonParser : public RowParser {
   }
 
   bool strict_;
+  TimeZone zone_;
   std::vector<Field> columns_;
   std::vector<std::size_t> seen_;  ///< For each column, the last row that had it.
   std::size_t rows_ = 0;
@@ -343,6 +371,8 @@ class JsonParser : public RowParser {
   std::size_t object_start_ = 0;
   ondemand::parser parser_;
 
+  bool at_first_ = true;
+  std::optional<KafkaEnvelopes> kafka_;
   bool owes_after_ = false;  ///< An update is two steps.
   Row after_;
 };

@@ -133,7 +133,7 @@ class CsvPrinter : public Printer {
  public:
   CsvPrinter(const Plan& plan, bool verbatim)
       : columns_(plan.root.columns), verbatim_(verbatim), line_("op") {
-    for (const Column& column : columns_) add_text(column.name);
+    for (const Column& column : columns_) add_value(Value::text(column.name), Type::string());
     line_ += '\n';
   }
 
@@ -153,26 +153,9 @@ class CsvPrinter : public Printer {
 
  private:
   void add_value(const Value& value, const Type& type) {
-    if (value.is_null()) {
-      line_ += ',';
-    } else if (type.is_text()) {
-      add_text(value.text());
-    } else if (type.is_nested()) {
-      add_text(json_line(value_json(value, type)));
-    } else if (type.is_binary()) {
-      add_text(value_json(value, type).get<std::string>());
-    } else {
-      line_ += ',';
-      line_ += to_text(value, type.is_interval() ? Type{Type::BigInt} : type);
-      if (type.kind == Type::TimestampLtz) line_ += 'Z';
-    }
-  }
-
-  void add_text(std::string_view text) {
-    const bool mark = !verbatim_ && needs_text_mark(text);
-    marked_ += mark ? 1 : 0;
+    marked_ += !verbatim_ && type.is_text() && !value.is_null() && needs_text_mark(value.text()) ? 1 : 0;
     line_ += ',';
-    line_ += csv_field(text, !mark);
+    line_ += csv_value(value, type, verbatim_);
   }
 
   const std::vector<Column>& columns_;
@@ -189,6 +172,16 @@ std::string csv_field(std::string_view text, bool verbatim) {
   // Some spreadsheets split at semicolons and tabs. Quotes also tell the empty string from NULL.
   if (!text.empty() && text.find_first_of(",\";\t\r\n") == std::string_view::npos) return field;
   return fmt::format("\"{}\"", fmt::join(split(field, "\""), "\"\""));
+}
+
+std::string csv_value(const Value& value, const Type& type, bool verbatim) {
+  if (value.is_null()) return {};
+  if (type.is_text()) return csv_field(value.text(), verbatim);
+  if (type.is_nested()) return csv_field(json_line(value_json(value, type)), verbatim);
+  if (type.is_binary()) return csv_field(value_json(value, type).get<std::string>(), verbatim);
+  std::string text = to_text(value, type.is_interval() ? Type{Type::BigInt} : type);
+  if (type.kind == Type::TimestampLtz) text += 'Z';
+  return text;
 }
 
 std::unique_ptr<Printer> make_printer(const Plan& plan, const PrintOptions& options) {

@@ -24,6 +24,7 @@ struct PrintOptions {
 
 /// Text as a field of CSV. Unless `verbatim`, an apostrophe keeps a spreadsheet from running it.
 std::string csv_field(std::string_view text, bool verbatim = false);
+std::string csv_value(const Value& value, const Type& type, bool verbatim);
 
 /// `plan` must outlive the printer.
 std::unique_ptr<Printer> make_printer(const Plan& plan, const PrintOptions& options);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/cell.hpp"
+#include "io/kafka.hpp"
 #include "io/lines.hpp"
 #include "model/changelog.hpp"
 
@@ -15,6 +16,7 @@ class RowParser {
   virtual bool next(Step& step) = 0;
   /// Where that row begins.
   int line() const { return line_; }
+  const LogPosition& position() const { return position_; }
   /// What was skipped or taken for NULL, once the file has ended.
   virtual std::vector<std::string> notes() const;
 
@@ -39,6 +41,7 @@ class RowParser {
   std::string format_;
   bool lenient_;
   int line_ = 0;
+  LogPosition position_;
 
  private:
   struct Tally {

@@ -31,9 +31,8 @@ OpenFeed file_of_times(std::size_t table, const Times& times, const Times& arriv
 /// The rows' times as they arrive, and the clock's as negative numbers.
 Times arrived(const Plan& plan, const std::vector<TableInput>& inputs, Millis disorder = 0,
               std::uint64_t seed = 0) {
-  std::vector<std::string> notes;
   Times times;
-  for (const auto feed = arrive(plan, inputs, {disorder, seed, false}, notes);
+  for (const auto feed = arrive(plan, inputs, {{disorder}, seed, false}).open();
        const Record* record = feed->next();)
     times.push_back(record->step.kind == Step::Clock ? -record->step.time : record->step.row[0].millis());
   return times;
