@@ -117,8 +117,10 @@ Value percentile_of(const Tally& all, double fraction) {
                                      static_cast<double>(entry.second);
   };
   const auto value_at = [&](double place) {
-    for (const auto& entry : all)
-      if ((place -= weight(entry)) < 0) return entry.first[0].real();
+    for (const auto& entry : all) {
+      place -= weight(entry);
+      if (place < 0) return entry.first[0].real();
+    }
     return all.rbegin()->first[0].real();
   };
   double total = 0;

@@ -28,12 +28,12 @@ class Search {
       std::vector<World> next;
       ruling_.step = step;
       ruling_.reason.clear();
-      for (World& world : worlds) {
+      for (const World& world : worlds) {
         Choices choices;
         do {
           if (exhaustive && ++played_ > search_budget)
             return verdict(Ruling::Undecided, "too much is unspecified to try it all");
-          if (follow(exhaustive ? World(world) : std::move(world), step, choices, exhaustive, next))
+          if (follow(world, step, choices, exhaustive, next))
             return verdict(Ruling::Legal, "");
         } while (exhaustive && choices.next());
       }

@@ -72,7 +72,7 @@ std::size_t bind_sort_value(const ast::Expr& expr, SelectList& list, const Claus
 
 }  // namespace
 
-std::vector<std::string> unique_names(std::vector<std::string> names) {
+std::vector<std::string> unique_names(const std::vector<std::string>& names) {
   std::vector<std::string> unique;
   for (const std::string& name : names) unique.push_back(unused_name(name, unique));
   return unique;

@@ -122,7 +122,7 @@ std::pair<Node, std::size_t> bind_select(const ast::Select& select, Relation fro
                                          const std::vector<ast::Order>& order, const Environment& environment,
                                          std::vector<SortKey>& keys);
 /// Renames repeated names as Flink does: k, k0, k1.
-std::vector<std::string> unique_names(std::vector<std::string> names);
+std::vector<std::string> unique_names(const std::vector<std::string>& names);
 
 /// Groups `from`, and rewrites `outputs` to read the groups.
 void bind_grouping(const ast::Select::GroupingSets& sets, Relation& from, const std::vector<Expr*>& outputs,

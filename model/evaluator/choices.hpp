@@ -19,11 +19,11 @@ class Choices {
 
   /// Lets any item from `first` on that is `tied` with the first take its place.
   template <class Iterator, class Tied>
-  void pick_first(Iterator first, Iterator last, Tied tied) {
+  void pick_first(const Iterator& first, const Iterator& last, Tied tied) {
     std::vector<Iterator> candidates;
     for (Iterator item = first; item != last && candidates.size() < most_candidates; ++item)
       if (tied(*first, *item) &&
-          std::ranges::none_of(candidates, [&](Iterator seen) { return *seen == *item; }))
+          std::ranges::none_of(candidates, [&](const Iterator& seen) { return *seen == *item; }))
         candidates.push_back(item);
     if (candidates.size() == most_candidates) leave_open("too many rows are tied");
     if (!candidates.empty()) std::iter_swap(first, candidates[pick(candidates.size())]);

@@ -5,6 +5,8 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
+
 #include "model/expiry.hpp"
 #include "sim/simulator.hpp"
 
@@ -26,7 +28,7 @@ struct SameKey {
   using is_transparent = void;
 
   bool operator()(std::span<const Value> a, std::span<const Value> b) const {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+    return std::ranges::equal(a, b);
   }
 };
 
