@@ -7,9 +7,12 @@ target_compile_definitions(tidemark_tests PRIVATE TIDEMARK_PROGRAM="$<TARGET_FIL
 target_link_libraries(tidemark_tests PRIVATE tidemark::cli Catch2::Catch2WithMain)
 add_dependencies(tidemark_tests tidemark)
 
-# A test case is tagged with the folder that it tests.
+# A test case is tagged with the folder that it tests. Under a sanitizer, those tagged [slow] are left out.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(left_out "~[slow]")
+endif()
 foreach(folder model sql sim io properties cli)
-  add_test(NAME ${folder} COMMAND tidemark_tests [${folder}] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME ${folder} COMMAND tidemark_tests [${folder}]${left_out} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
 # The system's own Python is the one that has its packages.
