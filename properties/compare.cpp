@@ -174,12 +174,17 @@ bool is_excused(const Difference& difference, const Plan& plan, std::span<const 
   return ruling.kind == Ruling::Legal && ruling.had_choice;
 }
 
+std::string watermark_text(Millis watermark, const Table& table, const Plan& plan) {
+  const bool zoned = table.event_time && table.event_time->type.kind == Type::TimestampLtz;
+  return time_text(zoned ? plan.settings.zone.wall_clock(watermark) : watermark);
+}
+
 std::string describe(const Step& step, const Plan& plan) {
   if (step.kind == Step::End) return "the input ends";
   if (step.kind == Step::Clock) return "the clock moves to " + time_text(step.time);
   const Table& table = plan.tables[step.table];
   if (step.kind == Step::Watermark)
-    return fmt::format("the watermark of {} moves to {}", table.name, time_text(step.time));
+    return fmt::format("the watermark of {} moves to {}", table.name, watermark_text(step.time, table, plan));
   return fmt::format("{} {} {}", table.name, to_string(step.op), row_text(step.row, table.columns, plan));
 }
 

@@ -32,6 +32,9 @@ std::optional<Difference> compare(const Answer& expected, const Answer& actual, 
 bool is_excused(const Difference& difference, const Plan& plan, std::span<const Step> steps,
                 const Answer& answer, Level level);
 
+/// On the same clock as the rows of its table.
+std::string watermark_text(Millis watermark, const Table& table, const Plan& plan);
+
 /// For people, on one line: the row, the watermark, the clock or the end.
 std::string describe(const Step& step, const Plan& plan);
 

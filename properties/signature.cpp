@@ -14,14 +14,18 @@ namespace {
 
 using Traits = std::set<std::string>;
 
+constexpr const char* for_a_while = " for a while";
+
 std::string symptom_of(const Trial& trial) {
   if (trial.verdict != Verdict::Wrong) return fmt::format("{}: {}", to_string(trial.verdict), trial.cause());
   if (!trial.difference) return "breaks " + trial.cause();
   if (trial.difference->kind == Difference::Failure) return "does not fail";
   if (trial.difference->kind != Difference::Tables) return "other changes";
-  const std::size_t due = trial.difference->expected.size();
-  const std::size_t given = trial.difference->actual.size();
-  return given < due ? "missing rows" : given > due ? "extra rows" : "wrong values";
+  const Difference& difference = trial.lasting ? *trial.lasting : *trial.difference;
+  const std::size_t due = difference.expected.size();
+  const std::size_t given = difference.actual.size();
+  const std::string symptom = given < due ? "missing rows" : given > due ? "extra rows" : "wrong values";
+  return trial.lasting ? symptom : symptom + for_a_while;
 }
 
 bool is_operator(const std::string& kind) { return !kind.empty() && kind != "append-input"; }
@@ -31,7 +35,8 @@ void add_details(Traits& traits, const Node& node, const std::string& kind) {
     if (present) traits.insert(fmt::format("{}: {}", kind, detail));
   };
   if (const Window* window = window_in(node)) {
-    add_if(window->kind != Window::Tumble, to_string(window->kind));
+    add_if(window->kind == Window::Hop || window->kind == Window::Cumulate, "overlapping");
+    add_if(window->kind == Window::Cumulate || window->kind == Window::Session, to_string(window->kind));
     add_if(window->offset != 0, "offset");
     add_if(window->zoned, "local time");
     add_if(window->processing, "processing time");
@@ -96,6 +101,8 @@ Traits traits_of(const Sample& sample) {
 }
 
 }  // namespace
+
+bool Signature::passes() const { return symptom.ends_with(for_a_while); }
 
 bool Signature::resembles(const Signature& shrunk) const {
   // What is above a faulty operator changes how a wrong result shows, but not what an error says.

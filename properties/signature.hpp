@@ -16,6 +16,8 @@ struct Signature {
 
   auto operator<=>(const Signature&) const = default;
 
+  /// Whether the last table is right after all.
+  bool passes() const;
   /// Whether this could be the signature of a larger case of the fault `shrunk`.
   bool resembles(const Signature& shrunk) const;
 };
@@ -23,7 +25,7 @@ struct Signature {
 /// Of a trial that has failed.
 Signature signature_of(const Trial& trial);
 
-/// For a file: the operators, the symptom's first word, and a hash of the signature.
+/// For a file: the verdict, the operators, and a hash of the signature.
 std::string name_of(const Trial& trial);
 
 }  // namespace tidemark

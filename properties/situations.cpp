@@ -58,7 +58,9 @@ Situations seen_in_replay(const Plan& plan, std::span<const Step> steps) {
       watcher.ending = step.kind == Step::End;
       simulator.play(step);
     }
-  } catch (const Error&) {
+  } catch (const NotModelled&) {
+    watcher.seen.modelled = false;
+  } catch (const QueryFailure&) {
     watcher.seen.add(QueryFails);
   }
   return watcher.seen;
@@ -82,10 +84,12 @@ void add_times(Situations& seen, const Plan& plan, std::span<const Step> steps) 
       if (const Millis past = time ? past_edge(*time) : 2; std::abs(past) <= 1)
         seen.add(past == 0 ? OnEdge : past < 0 ? JustBeforeEdge : JustAfterEdge);
     }
-    // A retraction repeats the time of its row, which says nothing.
+    // A retraction repeats the time of its row, so only a window that has closed since makes it late.
+    seen.add(BehindWatermark, time && *time <= before.watermark &&
+                                  (adds(steps[i].op) || seen.has(Dropped) || seen.has(PartlyLate)));
     if (!time || !adds(steps[i].op)) continue;
     seen.add(Before1970, *time <= 0);
-    seen.add(BehindWatermark, *time <= before.watermark);
+
     seen.add(AtWatermark, *time == before.watermark);
     for (const Millis earlier : times) {
       seen.add(EqualTimes, earlier == *time);

@@ -50,6 +50,8 @@ struct Situations : std::bitset<situation_count> {
   /// Only those of the first group.
   Situations telling() const;
   std::vector<std::string> names() const;
+
+  bool modelled = true;  ///< False if the replay met something that Tidemark does not model.
 };
 
 std::vector<std::string> all_situations();

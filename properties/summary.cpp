@@ -61,8 +61,11 @@ std::string steps_text(const Sample& sample) {
   for (std::size_t i = 0; i < sample.steps.size(); ++i) {
     text += fmt::format("{}  {}", i, describe(sample.steps[i], *sample.plan));
     if (i < moments.size() && moments[i].time)
-      text += moments[i].watermark == no_watermark ? ", no watermark yet"
-                                                   : ", watermark then " + time_text(moments[i].watermark);
+      text += moments[i].watermark == no_watermark
+                  ? ", no watermark yet"
+                  : ", watermark then " + watermark_text(moments[i].watermark,
+                                                         sample.plan->tables[sample.steps[i].table],
+                                                         *sample.plan);
     text += '\n';
   }
   return text;
@@ -106,7 +109,9 @@ bool Summary::found_difference() const {
 }
 
 const Finding* Summary::base_of(const Finding& finding) const {
-  const auto rank = [](const Finding& each) { return std::pair(each.signature.traits.size(), each.number); };
+  const auto rank = [](const Finding& each) {
+    return std::tuple(each.signature.traits.size(), each.signature.passes(), each.number);
+  };
   const Finding* base = &finding;
   for (const Finding& other : findings)
     if (rank(other) < rank(*base) && finding.known.empty() && other.known.empty() &&
@@ -130,6 +135,9 @@ Finding finding_of(const Trial& trial, const Summary& run) {
   if (trial.verdict != Verdict::Wrong) finding.complaints = {excerpt(trial.message, 500)};
   if (trial.verdict == Verdict::Wrong && trial.difference)
     finding.difference = describe(*trial.difference, *sample.plan, sample.steps);
+  if (trial.lasting && trial.difference &&
+      trial.difference->step.value_or(sample.steps.size()) + 1 < sample.steps.size())
+    finding.difference += '\n' + describe(*trial.lasting, *sample.plan, sample.steps);
 
   Json scenario = scenario_json(finding.name, sample.sql, sample.steps, *sample.plan);
   scenario["expect"] = expectation_json({trial.expected, trial.level, "Tidemark " TIDEMARK_VERSION});

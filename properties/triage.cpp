@@ -13,7 +13,8 @@ Finding* Triage::lookalike(const Signature& signature) {
   };
   Finding* best = nullptr;
   for (Finding& finding : summary_.findings)
-    if (signature.resembles(finding.signature) && (best == nullptr || likeness(finding) > likeness(*best)))
+    if (signature.resembles(finding.signature) && (signature.passes() || !finding.signature.passes()) &&
+        (best == nullptr || likeness(finding) > likeness(*best)))
       best = &finding;
   return best;
 }

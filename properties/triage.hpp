@@ -23,7 +23,8 @@ class Triage {
   void take(Trial failure, const Shrinker::Try& attempt);
 
  private:
-  /// The finding with the most traits that the signature resembles.
+  /// The finding with the most traits that the signature resembles. One that passes does not stand for one
+  /// that lasts.
   Finding* lookalike(const Signature& signature);
   bool is_worth_sampling(const Finding& like, const Trial& trial);
   Finding& record(const Trial& trial, bool shrunk);

@@ -52,7 +52,8 @@ Ruling ruling_on(const Sample& sample, const Answer& answer, Level& level, const
 }
 
 Difference difference_in(const Ruling& ruling, Level level) {
-  Difference difference{Difference::Tables, ruling.reason,
+  Difference difference{Difference::Tables,
+                        level == Level::Final ? "the last tables differ" : "the tables differ",
                         level == Level::Final ? std::nullopt : std::optional(ruling.step)};
   for (const Row& row : ruling.expected) difference.expected.push_back({0, Op::Insert, row});
   for (const Row& row : ruling.actual) difference.actual.push_back({0, Op::Insert, row});
@@ -81,6 +82,9 @@ Ruling compare_with_model(Trial& trial, const Rigour& rigour) {
   trial.difference = trial.actual.fails.has_value() == trial.expected.fails.has_value()
                          ? difference_in(ruling, trial.level)
                          : compare(trial.expected, trial.actual, trial.level);
+  Level at_end = Level::Final;
+  if (const Ruling last = ruling_on(sample, trial.actual, at_end, rigour); last.kind == Ruling::Illegal)
+    trial.lasting = difference_in(last, at_end);
   return ruling;
 }
 
@@ -147,8 +151,8 @@ std::string_view to_string(Verdict verdict) {
 
 std::string Trial::cause() const {
   if (verdict != Verdict::Wrong) return gist(message);
-  return std::string(
-      laws()[std::ranges::find(outcomes, Outcome::Broken, &Outcome::kind) - outcomes.begin()].name);
+  const auto broken = std::ranges::find(outcomes, Outcome::Broken, &Outcome::kind);
+  return std::string(laws()[broken - outcomes.begin()].name) + (lasting ? " at the end" : "");
 }
 
 std::vector<Trial> try_samples(Engine& engine, std::vector<Sample> samples, const Rigour& rigour) {

@@ -28,6 +28,8 @@ struct Trial {
   Answer expected;  ///< These three only if it has failed.
   Answer actual;
   std::optional<Difference> difference;
+  /// The same for the last table. A difference may also pass, as when a row comes too early or too late.
+  std::optional<Difference> lasting;
 
   bool failed() const {
     return verdict == Verdict::Wrong || verdict == Verdict::Crashed || verdict == Verdict::Refused;

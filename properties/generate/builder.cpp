@@ -69,13 +69,14 @@ std::optional<unsigned> needs_of(std::span<const Recipe* const> stack, unsigned 
   return wanted;
 }
 
-QueryBuilder::QueryBuilder(Dice& source, std::optional<Millis> lag)
+QueryBuilder::QueryBuilder(Dice& source, bool is_plain, std::optional<Millis> lag)
     : dice(source),
+      plain(is_plain),
       grain(one_second),
-      by_clock(dice.percent(3)),
+      by_clock(sometimes(3)),
       lag_(lag),
-      zoned_(dice.percent(15)),
-      expiring_(dice.percent(2)) {
+      zoned_(sometimes(15)),
+      expiring_(sometimes(2)) {
   if (dice.percent(25)) grain = dice.pick<Millis>({2, one_minute, one_minute, one_hour, 12 * one_hour});
   if (zoned_ && dice.percent(60)) grain = dice.pick<Millis>({30 * one_minute, one_hour, 12 * one_hour});
   if (zoned_ && dice.percent(85))
@@ -141,7 +142,8 @@ Operand QueryBuilder::scan(const DeclaredTable& table) const {
 
 Operand QueryBuilder::table(unsigned needs, std::optional<Table::Mode> mode) {
   needs = with_clock(needs);
-  const bool appends = (needs & AppendOnly) != 0 || expiring_ || dice.percent((needs & Timed) != 0 ? 78 : 50);
+  const bool appends =
+      (needs & AppendOnly) != 0 || expiring_ || ((needs & Timed) != 0 ? !sometimes(35) : dice.percent(42));
   DeclaredTable table{
       .name = query_.tables.empty() ? "t" : "t" + std::to_string(query_.tables.size() + 1),
       .columns = {{"k", "STRING", Domain::Text},
@@ -149,7 +151,7 @@ Operand QueryBuilder::table(unsigned needs, std::optional<Table::Mode> mode) {
                   {"v", "INT", Domain::Integer}},
       .mode = mode.value_or(appends ? Table::Append
                                     : dice.pick({Table::Retract, Table::Retract, Table::Upsert}))};
-  if (dice.percent(35)) table.columns.push_back(dice.pick(extra_columns));
+  if (sometimes(35)) table.columns.push_back(dice.pick(extra_columns));
   if (table.mode == Table::Upsert || (table.mode == Table::Retract && (mode || dice.percent(25))))
     table.key = dice.pick<std::vector<std::string>>({{"k"}, {"k"}, {"g"}, {"k", "g"}});
   if ((needs & Timed) != 0) {
@@ -169,7 +171,7 @@ Operand QueryBuilder::second_input(unsigned needs) {
     return again;
   // Only the first block of a query branches further, which bounds its size.
   const Recipe* recipe =
-      query_.tables.size() > 1 || dice.percent(75)
+      query_.tables.size() > 1 || !sometimes(25)
           ? nullptr
           : dice.weighted(recipes(), [&](const Recipe& each) {
               const Recipe* one = &each;
@@ -183,17 +185,20 @@ Operand QueryBuilder::second_input(unsigned needs) {
   return input;
 }
 
-Term QueryBuilder::time_of(const Operand& input) const {
+Term QueryBuilder::time_of(const Operand& input) {
   const std::optional<Term> time = input.attribute(by_clock ? Column::ProcessingTime : Column::EventTime);
   if (!time) throw Unfit();
-  return *time;
+  // A row's own time is still an attribute beside window_time, but is behind the watermark once it has
+  // waited.
+  const std::optional<Term> of_window = input.window_column(Column::WindowTime);
+  return of_window && !sometimes(20) ? *of_window : *time;
 }
 
 Window QueryBuilder::window(Window::Kind kind) {
   const bool slides = kind == Window::Hop || kind == Window::Cumulate;
   const Millis slide = grain * (slides ? dice.pick({1, 2, 2, 5}) : dice.pick({1, 2, 2, 3, 4, 10}));
   Window window{kind, slides ? slide * dice.pick({1, 2, 2, 2, 3, 3}) : slide, slide};
-  if (kind != Window::Session && dice.percent(12)) window.offset = offset_for(window);
+  if (kind != Window::Session && sometimes(12)) window.offset = offset_for(window);
   return window;
 }
 
@@ -228,12 +233,13 @@ std::string QueryBuilder::name_for(const Term& term, const Block& block) {
 }
 
 void QueryBuilder::select(Block& block, const Terms& optional, const Terms& kept) {
-  const std::size_t share = dice.percent(60) ? 100 : 60;
+  const std::size_t share = sometimes(45) ? 60 : 100;
   const auto is_wanted = [&](const Term& term) {
     if (term.domain == Domain::Clock) return (wanted & Clocked) != 0;
     if (term.domain == Domain::Time && (wanted & Timed) != 0) return true;
-    if (term.domain == Domain::WallTime && (wanted & Windowed) != 0) return true;
-    return dice.percent(term.text == "window_time" ? share / 2 : share);
+    if (term.domain == Domain::WallTime && ((wanted & Windowed) != 0 || (is_last && term.kind == Term::Made)))
+      return true;
+    return dice.percent(term.text == "window_time" && !plain ? share / 2 : share);
   };
   Terms chosen;
   std::ranges::copy_if(optional, std::back_inserter(chosen), is_wanted);

@@ -54,7 +54,7 @@ struct Unfit : Error {
 class QueryBuilder {
  public:
   /// With a `lag`, every table's watermark trails by that much.
-  QueryBuilder(Dice& source, std::optional<Millis> lag);
+  QueryBuilder(Dice& source, bool is_plain, std::optional<Millis> lag);
 
   /// Throws Unfit, InvalidSql or NotModelled.
   Query build(const Stack& stack);
@@ -69,7 +69,7 @@ class QueryBuilder {
   const DeclaredTable& last_table() const { return query_.tables.back(); }
 
   /// The column to window or order by: event time, or processing time in a query that runs by the clock.
-  Term time_of(const Operand& input) const;
+  Term time_of(const Operand& input);
   Window window(Window::Kind kind);
   Millis offset_for(const Window& window);
   /// From `fewest` to `most` columns, with a taste for those whose values repeat.
@@ -78,8 +78,12 @@ class QueryBuilder {
   void select(Block& block, const Terms& optional, const Terms& kept = {});
   void insert_into_keyed_sink(const Block& block);
 
+  /// The dice, for something that a plain query never has.
+  bool sometimes(std::size_t percent) { return !plain && dice.percent(percent); }
+
   Dice& dice;
-  Millis grain;         ///< Every length of time in the query is a small multiple of it.
+  bool plain;    ///< Only the textbook form of each operator, which the smallest engine has and the laws fit.
+  Millis grain;  ///< Every length of time in the query is a small multiple of it.
   bool by_clock;        ///< Time means processing time.
   unsigned wanted = 0;  ///< What the block above needs of the one being built.
   bool is_last = true;  ///< There is none above.

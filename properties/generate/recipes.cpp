@@ -60,12 +60,13 @@ Terms window_terms(const QueryBuilder& b) {
 void add_aggregates(QueryBuilder& b, Block& block, const Terms& scope, const Terms& windows,
                     Grouping grouping) {
   Terms calls;
-  if (!windows.empty() && b.dice.percent(b.is_last ? 70 : 30)) calls.push_back(count_of_rows());
-  for (int count = b.dice.pick({1, 1, 1, 2, 2, 3}); count > 0; --count)
-    if (Term call = random_aggregate(b.dice, scope, grouping); std::ranges::count(calls, call) == 0)
+  if (!windows.empty() && !b.sometimes(b.is_last ? 40 : 70)) calls.push_back(count_of_rows());
+  for (int count = b.plain ? b.dice.pick({1, 3, 6}) : b.dice.pick({1, 1, 2, 2, 3, 4}); count > 0; --count)
+    if (Term call = b.plain ? plain_aggregate(b.dice, scope) : random_aggregate(b.dice, scope, grouping);
+        std::ranges::count(calls, call) == 0)
       calls.push_back(std::move(call));
-  if (b.dice.percent(10)) block.where.push_back(random_condition(b.dice, scope));
-  if (b.dice.percent(12)) block.having.push_back(random_condition(b.dice, calls));
+  if (b.sometimes(10)) block.where.push_back(random_condition(b.dice, scope));
+  if (b.sometimes(12)) block.having.push_back(random_condition(b.dice, calls));
   b.select(block, windows + block.keys, calls);
 }
 
@@ -77,7 +78,7 @@ void add_grouping_sets(QueryBuilder& b, Block& block, const Terms& scope) {
 Block grouping(QueryBuilder& b, Operand input) {
   Block block = block_on(Block::Group, input);
   block.keys = b.keys(input.columns, 0, 2);
-  if (!block.keys.empty() && b.dice.percent(10))
+  if (!block.keys.empty() && b.sometimes(10))
     block.keys.back() = random_computation(b.dice, {block.keys.back()});
   add_aggregates(b, block, input.columns, {}, Grouping::Whole);
   return block;
@@ -226,7 +227,8 @@ Block framing(QueryBuilder& b, Operand input) {
   block.last = b.dice.percent(40) ? -1 : b.dice.between(1, 3) * (block.variant == "ROWS" ? 1 : b.grain);
   Terms calls;
   for (auto count = b.dice.between(1, 2); count > 0; --count)
-    calls.push_back(random_aggregate(b.dice, input.columns, Grouping::Frame));
+    calls.push_back(b.plain ? plain_aggregate(b.dice, input.columns)
+                            : random_aggregate(b.dice, input.columns, Grouping::Frame));
   if (std::ranges::any_of(calls, [](const Term& call) { return call.text.starts_with("LAG"); })) {
     block.variant = "RANGE";  // LAG takes no frame.
     block.last = -1;
@@ -254,7 +256,7 @@ Terms bounds_of(const Operand& input) {
 
 Block aggregate_in(QueryBuilder& b, Operand input, const Window& window) {
   Block block = windowed(b, Block::WindowGroup, input, window);
-  if (window.kind != Window::Session && b.dice.percent(6)) add_grouping_sets(b, block, input.columns);
+  if (window.kind != Window::Session && b.sometimes(6)) add_grouping_sets(b, block, input.columns);
   add_aggregates(b, block, input.columns, window_terms(b), grouping_in(window));
   return block;
 }
@@ -280,7 +282,7 @@ const std::vector<Recipe>& recipes() {
       {"cumulate", 4, Timed, 0, in_time | Windowed, window_aggregate<Window::Cumulate>},
       {"session", 4, Timed, 0, in_time | Windowed, window_aggregate<Window::Session>},
       {"offset window", 3, Timed, 0, in_time | Windowed, offset_window_aggregate},
-      {"group by", 9, 0, 0, 0, grouping},
+      {"group by", 13, 0, 0, 0, grouping},
       {"top-n", 8, 0, 0, 0, top_n},
       {"filter", 5, 0, all, 0, filtering},
       {"outer join", 5, 0, 0, 0, outer_join},

@@ -40,7 +40,7 @@ Pair pair_up(QueryBuilder& b, Operand input, Operand other) {
 }
 
 Pair pair_up(QueryBuilder& b, Operand input, unsigned needs) {
-  const bool fixed = (needs & ~AppendOnly) == 0 && b.dice.percent(5);
+  const bool fixed = (needs & ~AppendOnly) == 0 && b.sometimes(5);
   return pair_up(b, std::move(input), fixed ? fixed_rows(b) : b.second_input(needs));
 }
 
@@ -66,15 +66,15 @@ void add_join_keys(QueryBuilder& b, Block& block, const Pair& pair, std::size_t 
   for (const Term& key : b.keys(pair.left.columns, fewest, b.dice.percent(60) ? 1 : 2))
     if (const auto other = partner(b.dice, pair.right.columns, key))
       block.on.push_back(
-          form(Domain::Boolean, b.dice.percent(92) ? "? = ?" : "? IS NOT DISTINCT FROM ?", {key, *other}));
-  if (b.dice.percent(25)) add_comparison(b, block, pair);
+          form(Domain::Boolean, b.sometimes(8) ? "? IS NOT DISTINCT FROM ?" : "? = ?", {key, *other}));
+  if (b.sometimes(25)) add_comparison(b, block, pair);
 }
 
 Block joined(QueryBuilder& b, Pair pair, const char* kind, Terms on, std::size_t fewest_keys) {
   Block block = pair.block(Block::Joined, kind);
   block.on = std::move(on);
   add_join_keys(b, block, pair, fewest_keys);
-  if (b.dice.percent(10))
+  if (b.sometimes(10))
     block.where.push_back(random_condition(b.dice, pair.left.columns + pair.right.columns));
   // A block above must find one time attribute and one window, from a side that is never padded.
   const bool from_right = block.variant == "RIGHT JOIN";
@@ -100,10 +100,12 @@ Block as_of_join(QueryBuilder& b, Operand input, const Term& time, Operand versi
     if (std::ranges::count(key, column.text) == 0) continue;
     const auto other = partner(b.dice, pair.left.columns, column);
     if (!other) throw Unfit();
-    block.on.push_back(equality(*other, column));
+    // The key itself must not be the one that is widened.
+    const bool wider = other->domain == Domain::Integer && other->text != "g" && other->text != "v";
+    block.on.push_back(equality(wider ? form(Domain::Integer, "CAST(? AS INT)", {*other}) : *other, column));
   }
-  if (b.dice.percent(20)) add_comparison(b, block, pair);
-  if (b.dice.percent(10)) block.where.push_back(random_condition(b.dice, pair.right.columns));
+  if (b.sometimes(20)) add_comparison(b, block, pair);
+  if (b.sometimes(10)) block.where.push_back(random_condition(b.dice, pair.right.columns));
   b.select(block, pair.left.columns + pair.right.columns);
   return block;
 }
@@ -213,13 +215,8 @@ Block semi_join(QueryBuilder& b, Operand input) {
 Block scalar_subquery(QueryBuilder& b, Operand input) {
   Pair pair = pair_up(b, std::move(input), 0U);
   Block block = pair.block(Block::Subquery, "");
-  const Terms numbers = in_domain(pair.right.columns, Domain::Integer);
-  const Term call = numbers.empty() || b.dice.percent(25)
-                        ? count_of_rows()
-                        : Term{Term::Aggregate,
-                               Domain::Integer,
-                               b.dice.pick({"MIN(?)", "MAX(?)", "SUM(?)", "AVG(?)"}),
-                               {numbers.back()}};
+
+  const Term call = plain_aggregate(b.dice, pair.right.columns);
   const Term value = form(Domain::Integer, "(SELECT ? @)", {call});
   for (const Term& key : b.keys(pair.left.columns, 0, b.dice.below(2)))
     if (const auto other = partner(b.dice, pair.right.columns, key))

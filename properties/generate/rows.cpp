@@ -32,6 +32,9 @@ std::optional<Value> near_literal(const Expr& literal, const Type& type, std::in
     return literal.type.kind == type.kind ? parse_value(text, type) : std::nullopt;
   if (type.kind == Type::Decimal && nudge == 0) return parse_value(text, type);
   const double number = std::floor(parse_value(text, {Type::Double}).value_or(Value::real(0)).real());
+
+  // The plain values already lie around a small number.
+  if (nudge != 0 && std::abs(number) < 4) return {};
   // Sums and squares of larger doubles would round.
   if (!(std::abs(number) < (type.is_floating() ? 1e3 : 1e15))) return {};
   return parse_value(std::to_string(static_cast<std::int64_t>(number) + nudge), type);
@@ -105,29 +108,28 @@ RowMaker::RowMaker(const Plan& plan, Dice& dice)
   }
 }
 
-const std::vector<Value>& RowMaker::pool(const Type& type) {
-  if (const auto known = std::ranges::find(pools_, type, &std::pair<Type, std::vector<Value>>::first);
-      known != pools_.end())
-    return known->second;
-  std::vector<Value> values = plain_values(type);
-  if (dice_.percent(35)) dice_.shuffle(values);
-  std::vector<Value> special;
-  if (extremes_ && type.kind == Type::Int)
-    special = {Value::integer(std::numeric_limits<std::int32_t>::max())};
+const RowMaker::Pool& RowMaker::pool(const Type& type) {
+  if (const auto known = std::ranges::find(pools_, type, &Pool::type); known != pools_.end()) return *known;
+  Pool& pool = pools_.emplace_back(Pool{type, plain_values(type)});
+  if (dice_.percent(35)) dice_.shuffle(pool.plain);
   for (const Expr* literal : literals_)
-    if (const auto near = near_literal(*literal, type, dice_.pick({0, 0, 1, -1})); near && dice_.percent(50))
-      special.push_back(*near);
-  for (const Value& each : special)
-    if (std::ranges::count(values, each) == 0)
-      values.insert(values.begin() + dice_.between(0, std::min<std::int64_t>(std::ssize(values), 2)), each);
-  return pools_.emplace_back(type, std::move(values)).second;
+    for (const int nudge : {0, 1, -1})
+      if (const auto near = near_literal(*literal, type, nudge);
+          near && std::ranges::count(pool.plain, *near) == 0)
+        pool.special.push_back(*near);
+  dice_.shuffle(pool.special);
+  pool.special.resize(std::min<std::size_t>(pool.special.size(), dice_.below(5)));
+  if (extremes_ && type.kind == Type::Int)
+    pool.special = {Value::integer(std::numeric_limits<std::int32_t>::max())};
+  return pool;
 }
 
 Value RowMaker::value(const Type& type, std::size_t variety, Millis time) {
   if (type.is_timestamp()) return timestamp_of(time, type);
   if (!type.is_nested()) {
-    const std::vector<Value>& values = pool(type);
-    return values.empty() ? Value() : values[dice_.below(std::min(variety, values.size()))];
+    const auto& [same, plain, special] = pool(type);
+    if (!special.empty() && dice_.percent(60)) return dice_.pick(special);
+    return plain.empty() ? Value() : plain[dice_.below(std::min(variety, plain.size()))];
   }
   const auto part = [&](const Field& field) {
     return dice_.percent(null_percent_) ? Value() : value(field.type, variety, time);

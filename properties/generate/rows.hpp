@@ -18,7 +18,13 @@ class RowMaker {
   Row row(std::size_t table, Millis time);
 
  private:
-  const std::vector<Value>& pool(const Type& type);
+  struct Pool {
+    Type type;
+    std::vector<Value> plain;
+    std::vector<Value> special;  ///< At or beside the query's literals, or extreme.
+  };
+
+  const Pool& pool(const Type& type);
   Value value(const Type& type, std::size_t variety, Millis time);
 
   const Plan& plan_;
@@ -26,8 +32,8 @@ class RowMaker {
   std::size_t null_percent_;
   std::vector<const Expr*> literals_;
   bool extremes_;
-  std::vector<std::pair<Type, std::vector<Value>>> pools_;  ///< Tables share them, so that they join.
-  std::vector<std::vector<std::size_t>> variety_;           ///< How much of its pool each column uses.
+  std::vector<Pool> pools_;                        ///< Tables share them, so that they join.
+  std::vector<std::vector<std::size_t>> variety_;  ///< How much of its pool each column uses.
 };
 
 }  // namespace tidemark

@@ -9,6 +9,9 @@ namespace {
 
 enum Purpose : std::uint64_t { ForPairs, ForQuery, ForStream };
 
+/// A run opens with the first recipes alone and plain, so that the shortest one covers the windows.
+constexpr std::uint64_t opening_groups = 5;
+
 Stack random_stack(Dice& dice, std::size_t depth) {
   Stack stack;
   while (stack.size() < depth) {
@@ -36,7 +39,11 @@ Sample sample_of(Query query, const Profile& profile) {
 Sample with_steps(Sample sample, std::vector<Step> steps) {
   sample.steps = std::move(steps);
   sample.situations = situations_of(*sample.plan, sample.steps);
-  return sample;
+  // Some operators are not modelled once their state expires, so the clock stops sooner.
+  const auto tick = std::ranges::find(sample.steps.rbegin(), sample.steps.rend(), Step::Clock, &Step::kind);
+  if (sample.situations.modelled || tick == sample.steps.rend()) return sample;
+  sample.steps.erase(std::next(tick).base());
+  return with_steps(sample, sample.steps);
 }
 
 SampleSource::SampleSource(SampleOptions options) : options_(std::move(options)) {
@@ -59,12 +66,13 @@ SampleSource::SampleSource(SampleOptions options) : options_(std::move(options))
 }
 
 Stack SampleSource::stack(std::uint64_t group, Dice& dice) const {
+  if (group < opening_groups) return {&recipes()[group]};
   // Of five queries, two have one operator, one is the next pair in turn, and two are stacks by weight.
-  const std::uint64_t round = group / 5;
+  const std::uint64_t round = (group - opening_groups) / 5;
   const std::uint64_t slot = group % 5;
   if (slot == 2) return pairs_[round % pairs_.size()];
   if (slot > 2) return random_stack(dice, dice.pick({2, 2, 2, 3, 3, 3, 4}));
-  const std::uint64_t single = 2 * round + slot;
+  const std::uint64_t single = opening_groups + 2 * round + slot;
   return single < recipes().size() ? Stack{&recipes()[single]} : random_stack(dice, 1);
 }
 
@@ -72,10 +80,11 @@ std::optional<Sample> SampleSource::query(std::uint64_t group) const {
   std::optional<Sample> sample = kept_;
   Dice dice(options_.seed, ForQuery, group);
   Stack recipes = sample ? Stack() : stack(group, dice);
+  const bool plain = group < opening_groups || dice.percent(recipes.size() == 1 ? 40 : 15);
   // A stack that fails a few times loses its lowest operator.
   for (std::size_t attempt = 1; !sample && !recipes.empty(); ++attempt) {
     try {
-      Query query = QueryBuilder(dice, options_.stream.lag).build(recipes);
+      Query query = QueryBuilder(dice, plain, options_.stream.lag).build(recipes);
       for (const auto& [key, value] : options_.settings) query.settings[key] = value;
       sample = sample_of(std::move(query), {});
     } catch (const Error&) {
@@ -92,7 +101,7 @@ std::vector<Sample> SampleSource::cases(const Sample& query) const {
   for (std::uint64_t number = query.number; cases.size() < streams_per_query; ++number) {
     Dice dice(options_.seed, ForStream, number);
     Sample best = with_steps(query, random_stream(*query.plan, dice, options_.stream));
-    for (int draw = 1; draw < 4 && promise(best.situations, reached) <= situation_count; ++draw) {
+    for (int draw = 1; draw < 6 && promise(best.situations, reached) <= situation_count; ++draw) {
       Sample other = with_steps(query, random_stream(*query.plan, dice, options_.stream));
       if (promise(other.situations, reached) > promise(best.situations, reached)) best = std::move(other);
       if (best.situations.has(Situation::ResultAdded)) break;

@@ -1,6 +1,7 @@
 #include "properties/generate/streams.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "properties/generate/rows.hpp"
 #include "properties/timeline.hpp"
@@ -117,7 +118,8 @@ class StreamMaker {
       return earlier + (dice_.percent(65) ? reach : -reach) + beside;
     }
     if (watermark != no_watermark && dice_.percent(8)) return watermark + dice_.between(-1, 1);
-    return dice_.percent(8) ? earlier : near;
+    if (dice_.percent(18)) return std::midpoint(earlier, dice_.pick(times_));
+    return dice_.percent(6) ? earlier : near;
   }
 
   Millis row_time(std::size_t table) {
@@ -158,7 +160,8 @@ class StreamMaker {
     Bag& held = sources_[number].rows;
     Row row = rows_.row(number, time);
     Op op = Op::Insert;
-    if (table.mode != Table::Append && !held.empty() && dice_.percent(45)) {
+    if (table.mode != Table::Append && !held.empty() &&
+        dice_.percent(std::min<std::size_t>(15 + 20 * held.size(), 65))) {
       std::swap(held[dice_.below(held.size())], held.back());
       Row old = std::move(held.back());
       held.pop_back();

@@ -225,6 +225,15 @@ Term random_comparison(Dice& dice, Term left, Term right) {
   return form(Domain::Boolean, text, {std::move(left), std::move(right)});
 }
 
+Term plain_aggregate(Dice& dice, const Terms& scope) {
+  const Terms numbers = in_domain(scope, Domain::Integer);
+  if (numbers.empty() || dice.percent(20)) return count_of_rows();
+  return {Term::Aggregate,
+          Domain::Integer,
+          dice.pick({"SUM(?)", "SUM(?)", "MIN(?)", "MAX(?)"}),
+          {numbers.back()}};
+}
+
 Term random_aggregate(Dice& dice, const Terms& scope, Grouping grouping) {
   const bool ordered = dice.percent(grouping == Grouping::Merging ? 2 : 9);
   const bool lagging = grouping == Grouping::Frame && dice.percent(20);

@@ -33,5 +33,7 @@ enum class Grouping {
 };
 
 Term random_aggregate(Dice& dice, const Terms& scope, Grouping grouping);
+/// COUNT(*), or SUM, MIN or MAX of a column.
+Term plain_aggregate(Dice& dice, const Terms& scope);
 
 }  // namespace tidemark

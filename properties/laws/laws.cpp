@@ -6,17 +6,28 @@
 #include <algorithm>
 #include <set>
 
+#include "io/files.hpp"
 #include "model/lateness.hpp"
 #include "properties/features.hpp"
 #include "properties/laws/reading.hpp"
+#include "properties/situations.hpp"
 #include "sim/arrival.hpp"
 
 namespace tidemark {
 namespace {
 
+std::string shortfall(const Bag& due, const Bag& given) {
+  return fmt::format("the result lacks {} of {}, and has {}", bag_difference(due, given).size(),
+                     counted(due.size(), "row"), counted(bag_difference(given, due).size(), "other"));
+}
+
 Outcome matches_model(const Evidence& evidence) {
   if (evidence.ruling == nullptr || evidence.ruling->kind == Ruling::Undecided) return {};
-  return broken_if(evidence.ruling->kind == Ruling::Illegal, evidence.ruling->reason);
+  if (evidence.ruling->kind == Ruling::Legal) return {Outcome::Held};
+  const bool in_tables = !evidence.answer.fails && !evidence.ruling->reason.starts_with("the query fails") &&
+                         !same_bag(evidence.ruling->expected, evidence.ruling->actual);
+  return {Outcome::Broken, in_tables ? shortfall(evidence.ruling->expected, evidence.ruling->actual)
+                                     : evidence.ruling->reason};
 }
 
 Outcome retracts_present(const Evidence& evidence) {
@@ -62,10 +73,7 @@ Outcome top_n_holds(const Evidence& evidence) {
   }
   Bag given;
   for (const Row& row : last_table(evidence.answer)) given.push_back(pick(row, *shown));
-  return broken_if(
-      !same_bag(due, given),
-      fmt::format("of the {} rows that belong in the result, it lacks {}, and it has {} others", due.size(),
-                  bag_difference(due, given).size(), bag_difference(given, due).size()));
+  return broken_if(!same_bag(due, given), shortfall(due, given));
 }
 
 Outcome ignores_disorder(const Evidence& evidence) {
@@ -87,6 +95,7 @@ bool is_order_sensitive(const Node& node, const Plan& plan, std::span<const Step
   if (std::ranges::any_of(calls_in(node), &AggregateCall::order_sensitive) || node.as<Upsert>() != nullptr)
     return true;
   if (reads_context(node)) return true;
+  const auto is_plain = [&](const Node& input) { return plain_changes(input, plan, steps).has_value(); };
   if (const auto* rank = node.as<Rank>()) return !has_no_ties(node, ranked_by(*rank), plan, steps);
   if (const auto* first = node.as<KeepFirst>())
     return !waits(*first, plan.settings) ||
@@ -94,14 +103,15 @@ bool is_order_sensitive(const Node& node, const Plan& plan, std::span<const Step
   if (const auto* over = node.as<Over>())
     return !has_no_ties(node, ranked_by({over->partition, over->order}), plan, steps);
   if (const auto* join = node.as<Join>())
-    return std::holds_alternative<Join::Temporal>(join->timing) ||
-           std::holds_alternative<Join::Lookup>(join->timing);
+    return !std::holds_alternative<Join::Regular>(join->timing) &&
+           !std::holds_alternative<Join::Windowed>(join->timing) &&
+           !(std::holds_alternative<Join::Interval>(join->timing) &&
+             std::ranges::all_of(node.inputs, is_plain));
   const Window* window = window_in(node);
   if (window == nullptr) return false;
   // A retraction may come after its window has closed, and what an operator releases may be 1 ms ahead of
   // the watermark, where a session splits.
-  return node.inputs[0].updating ||
-         (window->kind == Window::Session && !plain_changes(node.inputs[0], plan, steps));
+  return node.inputs[0].updating || (window->kind == Window::Session && !is_plain(node.inputs[0]));
 }
 
 }  // namespace
@@ -155,7 +165,8 @@ const std::vector<Law>& laws() {
       {"ignores-disorder",
        "Append-only rows that come out of order, each at least 2 ms ahead of the watermark, as when the "
        "disorder is 2 ms below the lag. The query has no ties and no order-sensitive operator.",
-       "The same rows in time order give the same last table.", "It does not apply.", ignores_disorder},
+       "The same rows in time order give the same last table.",
+       "It does not apply, nor if one operator makes rows late for the next.", ignores_disorder},
   };
   return table;
 }
@@ -194,7 +205,11 @@ std::optional<std::vector<Step>> in_time_order(const Plan& plan, std::span<const
   const auto is_ahead = [](const Moment& moment) {
     return !moment.time || *moment.time - 2 >= moment.before.watermark;
   };
-  return std::ranges::all_of(moments_of(plan, sorted), is_ahead) ? std::optional(sorted) : std::nullopt;
+  if (!std::ranges::all_of(moments_of(plan, sorted), is_ahead)) return {};
+  // A row that one operator has held back may be late for the next.
+  for (const Situations& seen : {situations_of(plan, steps), situations_of(plan, sorted)})
+    if (seen.has(Situation::Dropped) || seen.has(Situation::PartlyLate)) return {};
+  return sorted;
 }
 
 std::string laws_markdown() {

@@ -57,11 +57,16 @@ bool Shrinker::run(Pass pass, std::size_t batch_size) {
 }
 
 bool Shrinker::isolate(const std::function<bool(const Trial&)>& is_worthwhile) {
-  // Streams are cheaper than queries, and a query sheds more before its stream is at its barest.
+  // The words of a refusal tell its cause, and each trial of one costs a planning.
+  if (best_.verdict == Verdict::Refused) {
+    run(fewer_operators, query_batch);
+    return true;
+  }
+  // A query sheds more before its stream is at its barest.
   constexpr std::array<std::pair<Pass, std::size_t>, 5> passes = {{{fewer_operators, query_batch},
-                                                                   {plainer_parts, query_batch},
-                                                                   {fewer_steps, stream_batch},
                                                                    {fewer_parts, query_batch},
+                                                                   {fewer_steps, stream_batch},
+                                                                   {plainer_parts, query_batch},
                                                                    {fewer_situations, stream_batch}}};
   for (std::size_t turn = 0, idle = 0; idle < passes.size(); ++turn) {
     const auto& [pass, batch_size] = passes.at(turn % passes.size());

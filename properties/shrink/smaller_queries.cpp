@@ -21,6 +21,33 @@ void drop_unread_tables(Query& query) {
       *block = scan_of(*std::ranges::find(query.tables, block->variant, &DeclaredTable::name));
 }
 
+bool reads_column(Block& block, std::size_t side, const std::string& name) {
+  return std::ranges::any_of(terms_of(block), [&](const Term* term) {
+    return term->kind == Term::Input && term->side == side && term->text == name;
+  });
+}
+
+/// Drops the columns that no block reads, where they mean nothing to the block that makes them.
+void drop_unread_columns(Query& query) {
+  std::set<std::pair<std::string, std::string>> read;
+  for (Block* block : blocks_of(query.root)) {
+    for (std::size_t side = 0; side < block->inputs.size(); ++side) {
+      Block& input = block->inputs[side];
+      if (input.kind == Block::Distinct || (input.kind == Block::Combined && input.variant != "UNION ALL"))
+        continue;
+      const Item first = input.items.front();
+      std::erase_if(input.items, [&](const Item& item) { return !reads_column(*block, side, item.name); });
+      if (input.items.empty()) input.items = {first};
+      for (const Item& item : input.items) read.emplace(input.variant, item.name);
+    }
+  }
+  for (DeclaredTable& table : query.tables)
+    std::erase_if(table.columns, [&](const DeclaredColumn& column) {
+      return !read.contains({table.name, column.name}) && column.name != table.time &&
+             std::ranges::count(table.key, column.name) == 0;
+    });
+}
+
 /// The steps for the tables and columns of `to` that have the same names in `from`.
 std::vector<Step> carried_over(const std::vector<Step>& steps, const std::vector<Table>& from,
                                const Plan& to) {
@@ -61,7 +88,11 @@ class QueryEdits {
     candidates.emplace_back([old = sample_, edit = std::move(edit)]() -> std::optional<Sample> {
       try {
         Draft draft{*old->query, old->steps, old->plan->tables, old->plan->settings.profile};
+        Query trimmed = draft.query;
+        drop_unread_columns(trimmed);
         edit(draft);
+        // Once the failure has done without unread columns, they go without a trial of their own.
+        if (to_sql(trimmed) == old->sql) drop_unread_columns(draft.query);
         drop_unread_tables(draft.query);
         Sample next = sample_of(std::move(draft.query), draft.profile);
         if (next.sql == old->sql) return {};
@@ -105,12 +136,6 @@ void replace_term(Block& block, const Term& old, const Term& replacement) {
   const std::vector<Term*> terms = terms_of(block);
   for (auto term = terms.rbegin(); term != terms.rend(); ++term)
     if (**term == old) **term = replacement;
-}
-
-bool reads_column(Block& block, std::size_t side, const std::string& name) {
-  return std::ranges::any_of(terms_of(block), [&](const Term* term) {
-    return term->kind == Term::Input && term->side == side && term->text == name;
-  });
 }
 
 // Fewer operators.
@@ -182,32 +207,27 @@ void replace_by_table(Block& block, Draft& draft) {
 
 // Fewer parts.
 
-/// Drops the columns that no block reads, where they mean nothing to the block that makes them.
-void drop_unread_columns(Query& query) {
-  std::set<std::pair<std::string, std::string>> read;
-  for (Block* block : blocks_of(query.root)) {
-    for (std::size_t side = 0; side < block->inputs.size(); ++side) {
-      Block& input = block->inputs[side];
-      if (input.kind == Block::Distinct || (input.kind == Block::Combined && input.variant != "UNION ALL"))
-        continue;
-      const Item first = input.items.front();
-      std::erase_if(input.items, [&](const Item& item) { return !reads_column(*block, side, item.name); });
-      if (input.items.empty()) input.items = {first};
-      for (const Item& item : input.items) read.emplace(input.variant, item.name);
-    }
-  }
-  for (DeclaredTable& table : query.tables)
-    std::erase_if(table.columns, [&](const DeclaredColumn& column) {
-      return !read.contains({table.name, column.name}) && column.name != table.time &&
-             std::ranges::count(table.key, column.name) == 0;
-    });
-}
-
 /// A reader of the result wants to see the window, and an aggregate in it.
 bool is_kept_for_readers(const Block& block, const Item& item) {
   const auto is_aggregate = [](const Item& each) { return each.value.kind == Term::Aggregate; };
   return (item.value.kind == Term::Made && item.value.domain == Domain::WallTime) ||
          (is_aggregate(item) && std::ranges::count_if(block.items, is_aggregate) == 1);
+}
+
+/// Many cuts at one trial: the last block keeps one aggregate, no conditions and, if `bare`, no keys.
+void strip(Query& query, bool bare) {
+  Block& root = query.root;
+  const auto first =
+      std::ranges::find(root.items, Term::Aggregate, [](const Item& item) { return item.value.kind; });
+  if (first == root.items.end()) throw Unfit();
+  const Item kept{first->name, bare ? count_of_rows() : first->value};
+  std::erase_if(root.items, [&](const Item& item) {
+    return item.value.domain != Domain::WallTime && (bare || item.value.kind != Term::Input);
+  });
+  root.items.push_back(kept);
+  root.where = root.having = {};
+  if (bare) root.keys.clear();
+  drop_unread_columns(query);
 }
 
 void propose_fewer_parts(Block& block, const AddToBlock& add, bool is_root) {
@@ -296,9 +316,10 @@ void propose_plainer_terms(Block& block, const AddToBlock& add) {
   }
 }
 
-/// The two sides of a window join must keep the same window.
-void add_window_edit(const AddToBlock& add, const std::function<void(Window&)>& edit) {
+/// The two sides of a window join must keep the same window. The stream moves by `shift`.
+void add_window_edit(const AddToBlock& add, const std::function<void(Window&)>& edit, Millis shift = 0) {
   add([=](Block& block, Draft& draft) {
+    draft.steps = retimed(std::move(draft.steps), [&](Millis time) { return time + shift; });
     const Window old = block.window;
     for (Block* each : blocks_of(draft.query.root)) {
       if (each->window != old) continue;
@@ -315,11 +336,14 @@ void add_window_edit(const AddToBlock& add, const std::function<void(Window&)>& 
 void propose_plainer_block(Block& block, const AddToBlock& add) {
   if (block.window.size != 0) {
     add_window_edit(add, [](Window& window) { window.offset = 0; });
+    add_window_edit(add, [](Window& window) { window.offset = 0; }, -block.window.offset);
     add_window_edit(add, [](Window& window) { window.kind = Window::Tumble; });
     add_window_edit(add, [](Window& window) {
       window = {Window::Tumble, window.slide, 0, window.offset % window.slide};
     });
   }
+  if (block.window.kind == Window::Cumulate)
+    add_window_edit(add, [](Window& window) { window.kind = Window::Hop; });
   if (block.kind == Block::OldWindowGroup) add([](Block& copy, Draft&) { copy.kind = Block::WindowGroup; });
   if (block.kind == Block::Limit && !block.order.empty())
     add([](Block& copy, Draft&) { copy.kind = Block::Ranked; });
@@ -389,6 +413,8 @@ Candidates fewer_operators(const Sample& sample) {
 
 Candidates fewer_parts(const Sample& sample) {
   QueryEdits edits(sample);
+  edits.add([](Draft& draft) { strip(draft.query, true); });
+  edits.add([](Draft& draft) { strip(draft.query, false); });
   edits.add([](Draft& draft) { drop_unread_columns(draft.query); });
   for (const auto& setting : edits.query.settings)
     edits.add([key = setting.first](Draft& draft) { draft.query.settings.erase(key); });
@@ -415,10 +441,12 @@ Candidates plainer_parts(const Sample& sample) {
   });
   edits.each_table([](DeclaredTable& table) { table.mode = std::min(table.mode, Table::Retract); });
   edits.each_table([](DeclaredTable& table) { table.key.clear(); });
-  edits.add([](Draft& draft) {
+  edits.add([zone = sample.plan->settings.zone](Draft& draft) {
     for (DeclaredTable& table : draft.query.tables)
       for (DeclaredColumn& column : table.columns)
         if (column.domain == Domain::Time) column.type = "TIMESTAMP(3)";
+    draft.query.settings.erase("table.local-time-zone");
+    draft.steps = retimed(std::move(draft.steps), [&](Millis time) { return zone.wall_clock(time); });
   });
   edits.each_block(propose_plainer_block);
   edits.each_block(propose_plainer_terms);
