@@ -17,7 +17,7 @@ using Texts = std::vector<std::string>;
 std::string interval_sql(Millis length) {
   constexpr std::array<std::pair<Millis, const char*>, 4> units = {
       {{one_day, "DAY"}, {one_hour, "HOUR"}, {one_minute, "MINUTE"}, {one_second, "SECOND"}}};
-  const auto digits = [](Millis count) { return std::abs(count) < 100 ? "" : "(6)"; };
+  const auto digits = [](Millis count) { return std::abs(count) < 100 ? "" : "(3)"; };
   for (const auto& [unit, name] : units)
     if (length % unit == 0 && (length != 0 || unit == one_second))
       return fmt::format("INTERVAL '{}' {}{}", length / unit, name, digits(length / unit));
