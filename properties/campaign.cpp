@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 
 /// If none of this many cases could be judged, none will.
 constexpr std::uint64_t hopeless_cases = 12'000;
+/// The opening cases get their answers before any failure takes time to shrink.
+constexpr std::size_t first_groups_in_request = 5;
 constexpr std::size_t most_groups_in_request = 8;
 /// How many requests each engine may get ahead of a failure that is being shrunk.
 constexpr std::uint64_t lookahead = 64;
@@ -55,7 +57,7 @@ class Run {
 
   void work(Engine& engine) {
     try {
-      for (std::size_t size = 1;;) {
+      for (std::size_t size = first_groups_in_request;;) {
         auto [ticket, request] = claim(size);
         if (request.empty()) return;
         const auto start = Campaign::Clock::now();

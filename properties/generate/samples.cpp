@@ -97,12 +97,19 @@ std::optional<Sample> SampleSource::query(std::uint64_t group) const {
 
 std::vector<Sample> SampleSource::cases(const Sample& query) const {
   std::vector<Sample> cases;
+  const bool is_opening = !kept_ && query.number < opening_groups * streams_per_query;
   Situations reached;
   for (std::uint64_t number = query.number; cases.size() < streams_per_query; ++number) {
     Dice dice(options_.seed, ForStream, number);
-    Sample best = with_steps(query, random_stream(*query.plan, dice, options_.stream));
-    for (int draw = 1; draw < 6 && promise(best.situations, reached) <= situation_count; ++draw) {
-      Sample other = with_steps(query, random_stream(*query.plan, dice, options_.stream));
+    const auto draw = [&] {
+      Sample sample = with_steps(query, random_stream(*query.plan, dice, options_.stream));
+      while (is_opening && sample.situations.has(Situation::Before1970))
+        sample = with_steps(query, random_stream(*query.plan, dice, options_.stream));
+      return sample;
+    };
+    Sample best = draw();
+    for (int drawn = 1; drawn < 6 && promise(best.situations, reached) <= situation_count; ++drawn) {
+      Sample other = draw();
       if (promise(other.situations, reached) > promise(best.situations, reached)) best = std::move(other);
       if (best.situations.has(Situation::ResultAdded)) break;
     }

@@ -9,7 +9,7 @@ namespace {
 
 /// The oracle behind a filter that rewrites the SQL that it is sent.
 std::string rewriting(const std::string& from, const std::string& to) {
-  return " --adapter " + shell_quoted("sed -u 's/" + from + "/" + to + "/g' | tidemark serve") + " ";
+  return " --adapter " + shell_quoted("stdbuf -oL sed 's/" + from + "/" + to + "/g' | tidemark serve") + " ";
 }
 
 const std::string min_for_max = rewriting("MAX(", "MIN(");
