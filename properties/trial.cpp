@@ -82,9 +82,10 @@ Ruling compare_with_model(Trial& trial, const Rigour& rigour) {
   trial.difference = trial.actual.fails.has_value() == trial.expected.fails.has_value()
                          ? difference_in(ruling, trial.level)
                          : compare(trial.expected, trial.actual, trial.level);
-  Level at_end = Level::Final;
-  if (const Ruling last = ruling_on(sample, trial.actual, at_end, rigour); last.kind == Ruling::Illegal)
-    trial.lasting = difference_in(last, at_end);
+  // This only describes a failure, so it is not worth a second search of the model.
+  const Bag due = last_table(trial.expected);
+  const Bag given = last_table(with_additions_first(trial.actual));
+  if (!same_bag(due, given)) trial.lasting = difference_in({.expected = due, .actual = given}, Level::Final);
   return ruling;
 }
 

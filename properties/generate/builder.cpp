@@ -157,7 +157,7 @@ Operand QueryBuilder::table(unsigned needs, std::optional<Table::Mode> mode) {
   if ((needs & Timed) != 0) {
     table.time = "ts";
     table.columns.push_back({"ts", zoned_ ? "TIMESTAMP_LTZ(3)" : "TIMESTAMP(3)", Domain::Time});
-    if (dice.percent(70)) table.lag = grain * dice.pick({0, 0, 1, 1, 2, 5});
+    if (dice.percent(70)) table.lag = grain * (plain ? dice.pick({0, 0, 1}) : dice.pick({0, 0, 1, 1, 2, 5}));
     if (lag_) table.lag = lag_;
   }
   if ((needs & Clocked) != 0) table.columns.push_back({"pt", "", Domain::Clock});
@@ -204,7 +204,9 @@ Window QueryBuilder::window(Window::Kind kind) {
 
 Millis QueryBuilder::offset_for(const Window& window) {
   const Millis step = window.slide > grain ? grain : grain / 2;
-  const Millis length = step * dice.between(1, window.size / step - 1);
+  // A whole number of slides would move nothing.
+  const Millis slides = window.slide * dice.between(0, window.size / window.slide - 1);
+  const Millis length = slides + step * dice.between(1, window.slide / step - 1);
   return dice.percent(70) ? length : -length;
 }
 
