@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "io/profile.hpp"
 #include "properties/generate/dice.hpp"
