@@ -91,6 +91,7 @@ class CheckCommand : public Command {
     options.duration("--time", time_, "Stop after this long");
     options.number("--case", campaign_.only_case, "Run only the case with this number");
     options.text("--out", "DIR", folder_, "Where findings and reports go (default tidemark-out)");
+    options.text("--html", "FILE", html_, "Write the first failure as a page to step through");
     options.settings(samples_.settings);
     options.choice("--compare", {"final", "snapshots", "changelog", "ordered"}, level_,
                    "What must agree with the oracle (default snapshots)");
@@ -253,6 +254,7 @@ class CheckCommand : public Command {
 
   Status report(const Summary& summary) const {
     write_reports(summary, folder_);
+    if (!html_.empty()) write_timeline(summary, html_);
     print(terminal_report(summary, folder_));
     note("reports are in " + folder_);
     if (!summary.engine_failure.empty()) throw EngineFailure(summary.engine_failure);
@@ -275,6 +277,7 @@ class CheckCommand : public Command {
   std::string folder_ = "tidemark-out";
   std::string level_;
   std::string known_file_;
+  std::string html_;
   bool merge_ = false;
   Status load_status_ = Status::Fine;
 };

@@ -31,5 +31,7 @@ std::string junit_report(const Summary& summary, const std::filesystem::path& fo
 
 /// Writes all the files. Those of other runs' findings are left alone.
 void write_reports(const Summary& summary, const std::filesystem::path& folder);
+/// The first failure as a page to step through.
+void write_timeline(const Summary& summary, const std::filesystem::path& file);
 
 }  // namespace tidemark

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/files.hpp"
 
 namespace tidemark {
@@ -40,17 +42,17 @@ class ExplainCommand : public Command {
     query.examples = show_;
     if (!row_.empty()) print(row_story(query, row_));
     if (!window_.empty()) print(window_story(query, window_));
+    if (!actual_.empty() && queries_++ > 0) throw BadInput("--actual takes a script with one query");
     if (!actual_.empty()) return account_for_actual(query, actual_);
     if (!row_.empty() || !window_.empty()) return Status::Fine;
 
     print(plan_outline(query));
     std::vector<Problem> problems = plan_problems(query);
-    const std::string rest = replay_.has_rows(plan)
-                                 ? examine_data(query, problems)
-                                 : "\nNo data was replayed; --input TABLE=FILE gives a table its rows.\n";
+    const std::string rest =
+        replay_.has_rows(plan) ? examine_data(query, problems) : "\nNo data was replayed. ";
     print(problems_text(problems) + rest);
     print(problems.empty() ? "No problem found.\n" : amount(problems.size(), "problem") + " found.\n");
-    return Status::Fine;
+    return std::ranges::any_of(problems, &Problem::stops_job) ? Status::BadInput : Status::Fine;
   }
 
   Replay replay_;
@@ -58,6 +60,7 @@ class ExplainCommand : public Command {
   std::string window_;
   std::string actual_;
   std::size_t show_ = 5;
+  std::size_t queries_ = 0;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ struct Problem {
   std::string title;
   std::vector<std::string> lines;
   std::string mend;
+  bool stops_job = false;
 };
 
 /// One query that is being explained.

@@ -64,7 +64,7 @@ std::string cause_heading(const Accounts& accounts, Account::Cause cause) {
   return "unexplained: look for duplicates, a restart, another query or other data";
 }
 
-std::string difference_text(const Explained& query, const Account& account) {
+std::string account_text(const Explained& query, const Account& account) {
   const std::vector<Column>& columns = query.plan.root.columns;
   const auto& [complete, actual] = account.rows;
   std::string text = query.words.row(complete ? *complete : *actual, columns);
@@ -100,7 +100,7 @@ Status account_for_actual(const Explained& query, const std::string& file) {
     const auto count = static_cast<std::size_t>(last - first);
     print(fmt::format("\n{}, {}\n", amount(count, "row"), cause_heading(accounts, first->cause)));
     for (std::size_t i = 0; i < std::min(count, query.examples); ++i)
-      print("  " + difference_text(query, first[i]) + '\n');
+      print("  " + account_text(query, first[i]) + '\n');
     if (count > query.examples) print(fmt::format("  ... and {} more\n", grouped(count - query.examples)));
     first = last;
   }

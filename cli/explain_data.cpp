@@ -16,6 +16,7 @@ std::string rows_are(std::size_t count) { return amount(count, "row") + (count =
 Problem failure_problem(const Explained& query, const Diagnosis& found) {
   const Step& step = found.failed_step;
   Problem problem{fmt::format("the job stops at {}: {}", query.row_name(found.failed_at), *found.failure)};
+  problem.stops_job = true;
   if (step.kind != Step::Change) return problem;
   problem.lines.push_back("The row is " + query.words.row(step) + '.');
   const Table& table = query.plan.tables[step.table];
@@ -65,7 +66,7 @@ Problem jump_problem(const Explained& query, const TimeJump& jump) {
 }
 
 Problem stall_problem(const Explained& query, const Stall& stall) {
-  const Arrival& arrival = query.replay.arrival(query.plan);
+  const ArrivalChain& arrival = query.replay.arrival(query.plan);
   const std::string name = fmt::format(
       "{}table {}",
       stall.partition ? "partition " + excerpt(arrival.partitions[stall.table][*stall.partition], 30) + " of "
@@ -120,7 +121,7 @@ void add_examples(const Explained& query, const Diagnosis& found, bool dropped, 
 
 std::string lateness_mend(const Explained& query, const Diagnosis& found) {
   const ArrivalOptions& options = query.replay.arrival_options;
-  const Arrival& arrival = query.replay.arrival(query.plan);
+  const ArrivalChain& arrival = query.replay.arrival(query.plan);
   const bool has_partitions =
       std::ranges::any_of(arrival.partitions, [](const auto& names) { return names.size() > 1; });
   const auto has_seconds = [](const TimeSurvey& times) {
@@ -131,6 +132,14 @@ std::string lateness_mend(const Explained& query, const Diagnosis& found) {
     return "declare the watermark on the Kafka table itself, so that each partition has its own.";
   if (found.overtaken == found.late)
     return "lengthen the idle time-out, or accept the loss as the price of earlier results.";
+  const auto follows_windows = [](const LateExample& each) {
+    const std::vector<const Node*> below = nodes_of(*each.node);
+    return std::any_of(below.begin(), below.end() - 1,
+                       [](const Node* node) { return held_window(*node) != nullptr; });
+  };
+  if (std::ranges::any_of(found.examples, follows_windows))
+    return "a window gives its rows out when it closes, behind the watermark; let the next operator go by "
+           "window_time.";
   const std::size_t table = found.examples.empty() ? 0 : found.examples.front().raiser.table;
   const std::optional<Millis> delay = found.tables[table].delay;
   const auto is_direct = [](const LateExample& each) { return takes_source_rows(*each.node); };
@@ -188,8 +197,9 @@ std::string waiting_text(const Explained& query, const Diagnosis& found) {
                                         : ", at the watermark " + query.words.time(state.watermark)
                                   : "");
     const std::vector<std::size_t> tables = streams_under(query.plan, node);
-    const std::optional<Millis> delay =
-        tables.size() == 1 && takes_source_rows(node) ? found.tables[tables.front()].delay : std::nullopt;
+    const TimeSurvey unknown;
+    const std::optional<Millis>& delay =
+        (tables.size() == 1 && takes_source_rows(node) ? found.tables[tables.front()] : unknown).delay;
     const bool is_partitioned = query.replay.arrival(query.plan).by_partition;
     for (std::size_t i = 0; i < std::min(windows.size(), query.examples); ++i) {
       if (!waits_for_watermark(node)) {
@@ -203,7 +213,7 @@ std::string waiting_text(const Explained& query, const Diagnosis& found) {
                               is_partitioned ? " in every partition" : "")
                 : "");
     }
-    if (windows.size() > query.examples)
+    if (windows.size() > query.examples && query.examples > 0)
       text += fmt::format("  ... and {} more\n", grouped(windows.size() - query.examples));
   }
   if (!text.empty() && query.replay.arrival_options.ends)

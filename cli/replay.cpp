@@ -174,7 +174,8 @@ bool Replay::has_rows(const Plan& plan) const {
     for (const Table& table : plan.tables)
       if (table.scanned) path_for(plan, table);
     return true;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    note(error.what());
     return false;
   }
 }
@@ -228,8 +229,8 @@ TableInput Replay::file_input(const Plan& plan, std::size_t table, const std::st
   return piped;
 }
 
-Arrival Replay::arrive_declared(const Plan& query, const Plan& plan, const ArrivalOptions& options,
-                                bool replaces_watermarks) {
+ArrivalChain Replay::arrive_declared(const Plan& query, const Plan& plan, const ArrivalOptions& options,
+                                     bool replaces_watermarks) {
   if (scenario_ && inputs_.empty()) {
     if (!arrival_column_.empty())
       throw BadInput("--arrival-column is for files; a scenario has its own order, and clock steps");
@@ -253,7 +254,7 @@ Arrival Replay::arrive_declared(const Plan& query, const Plan& plan, const Arriv
   return arrive(plan, inputs, options);
 }
 
-Arrival Replay::undelayed(const Plan& plan) {
+ArrivalChain Replay::undelayed(const Plan& plan) {
   Plan& copy = undelayed_[&plan] = declared(plan);
   set_watermark_delay(copy, 0);
   ArrivalOptions options = arrival_options;
@@ -261,14 +262,14 @@ Arrival Replay::undelayed(const Plan& plan) {
   return told(arrive_declared(plan, copy, options, true));
 }
 
-Arrival Replay::told(Arrival arrival) {
+ArrivalChain Replay::told(ArrivalChain arrival) {
   for (const std::string& line : arrival.notes) note_once(line);
   return arrival;
 }
 
-const Arrival& Replay::arrival(const Plan& plan) {
+const ArrivalChain& Replay::arrival(const Plan& plan) {
   if (const auto known = arrivals_.find(&plan); known != arrivals_.end()) return known->second;
-  const Arrival& arrival = arrivals_[&plan] =
+  const ArrivalChain& arrival = arrivals_[&plan] =
       told(arrive_declared(plan, declared(plan), arrival_options, watermark_delay.has_value()));
   if (arrival.sets_watermarks) use_watermark_steps(plans_[&plan - plans_.data()]);
   return arrival;

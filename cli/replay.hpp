@@ -21,10 +21,10 @@ class Replay {
   const std::vector<Plan>& load();
   /// How the rows of one of those plans arrive. If that makes the watermarks, the plan's own become
   /// SOURCE_WATERMARK(), so ask before simulating it. What the readers skip is told on standard error, once.
-  const Arrival& arrival(const Plan& plan);
+  const ArrivalChain& arrival(const Plan& plan);
   std::unique_ptr<Feed> steps(const Plan& plan) { return arrival(plan).open(); }
   /// Another arrival, in which the watermarks have no delay and are steps. The plan stays as it is.
-  Arrival undelayed(const Plan& plan);
+  ArrivalChain undelayed(const Plan& plan);
   /// The plan as the script has it, whatever arrival made of its watermarks.
   const Plan& declared(const Plan& plan) const { return declared_.at(&plan - plans_.data()); }
   /// Whether every table that the plan reads has rows from somewhere.
@@ -53,10 +53,10 @@ class Replay {
 
   std::string path_for(const Plan& plan, const Table& table) const;
   TableInput file_input(const Plan& plan, std::size_t table, const std::string& path);
-  Arrival told(Arrival arrival);
+  ArrivalChain told(ArrivalChain arrival);
   /// `plan` is a form of `query` that has its watermarks.
-  Arrival arrive_declared(const Plan& query, const Plan& plan, const ArrivalOptions& options,
-                          bool replaces_watermarks);
+  ArrivalChain arrive_declared(const Plan& query, const Plan& plan, const ArrivalOptions& options,
+                               bool replaces_watermarks);
 
   std::string file_;
   std::map<std::string, std::string> inputs_;
@@ -70,7 +70,7 @@ class Replay {
   std::vector<Plan> declared_;
   std::vector<Plan> plans_;
   std::map<const Plan*, Plan> undelayed_;
-  std::map<const Plan*, Arrival> arrivals_;
+  std::map<const Plan*, ArrivalChain> arrivals_;
   std::map<std::string, TableInput> piped_;  ///< By table, since a pipe can be opened only once.
   std::set<std::string> file_names_;         ///< What records point to.
   std::set<std::string> told_;

@@ -28,6 +28,7 @@ std::string with_source_watermarks(const std::string& sql) {
       depth += mark == "(" || mark == "[" ? 1 : mark == ")" || mark == "]" ? -1 : 0;
     }
     copied = offset_at(sql, tokens[at].where);
+    if (tokens[at].where.line > tokens[at - 1].where.line) result += '\n';
   }
   return result + sql.substr(copied);
 }

@@ -168,7 +168,7 @@ class SweepCommand : public Command {
     if (!reads_watermark(plan) &&
         std::ranges::none_of(nodes, [](const Node* node) { return waits_for_watermark(*node); }))
       note("nothing in this query waits for a watermark, so every delay gives the same result");
-    const Arrival arrival = replay_.undelayed(plan);
+    const ArrivalChain arrival = replay_.undelayed(plan);
     Plan stepped = plan;
     use_watermark_steps(stepped);
     const Sweep result = sweep(stepped, arrival.open, delays_, max_loss_);

@@ -147,6 +147,7 @@ Finding finding_of(const Trial& trial, const Summary& run) {
                        {"case", sample.number},
                        {"complaints", finding.complaints}};
   finding.scenario = json_page(scenario) + '\n';
+  finding.trial = std::make_shared<const Trial>(trial);
   return finding;
 }
 

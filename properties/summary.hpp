@@ -16,9 +16,10 @@ struct Finding {
   std::string known;                    ///< Its reason in the known-faults file, if it is there.
   std::vector<std::string> complaints;  ///< Each broken law and how, or else the engine's words.
   std::string sql;
-  std::string steps;       ///< For people, with the watermarks.
-  std::string difference;  ///< For people, expected beside actual.
-  std::string scenario;    ///< The text of its file.
+  std::string steps;                   ///< For people, with the watermarks.
+  std::string difference;              ///< For people, expected beside actual.
+  std::string scenario;                ///< The text of its file.
+  std::shared_ptr<const Trial> trial;  ///< Absent once it was read from a summary.
 
   bool fails_run() const { return known.empty() && verdict != to_string(Verdict::Refused); }
 };

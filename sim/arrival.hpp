@@ -88,7 +88,7 @@ struct ArrivalOptions {
 
 constexpr std::size_t max_partitions = 100'000;
 
-struct Arrival {
+struct ArrivalChain {
   OpenFeed open;  ///< Gives the same steps each time.
   /// Watermarks are steps of their own, so the replay needs `use_watermark_steps`.
   bool sets_watermarks = false;
@@ -100,9 +100,9 @@ struct Arrival {
 
 /// All the steps, with those of the clock if the plan `uses_clock`. `plan` must outlive them. Throws
 /// BadInput.
-Arrival arrive(const Plan& plan, const std::vector<TableInput>& inputs, const ArrivalOptions& options);
+ArrivalChain arrive(const Plan& plan, const std::vector<TableInput>& inputs, const ArrivalOptions& options);
 /// The same for a scenario's steps, which keep their order unless there are delays.
-Arrival arrive_scripted(const Plan& plan, std::vector<Step> steps, ArrivalOptions options);
+ArrivalChain arrive_scripted(const Plan& plan, std::vector<Step> steps, ArrivalOptions options);
 
 /// Replays records that are in memory.
 OpenFeed stored_feed(std::vector<Record> records);

@@ -45,7 +45,7 @@ function usualRange(times) {
 function chart(parent, across, up) {
   const root = parent.appendChild(svg("svg", {role: "img", "aria-label": `${up.title} against ${across.title}`}));
   const {width, height} = root.getBoundingClientRect();
-  const left = (up.margin ?? 5.2) * rem(), right = width - rem(), top = 1.7 * rem(), bottom = height - 1.9 * rem();
+  const left = (up.margin ?? 5.2) * rem(), right = width - 1.6 * rem(), top = 1.7 * rem(), bottom = height - 1.9 * rem();
   const share = (value, axis) => Math.min(Math.max((value - axis.low) / (axis.high - axis.low || 1), 0), 1);
   const x = (value) => left + share(value, across) * (right - left);
   const y = (value) => bottom - share(value, up) * (bottom - top);

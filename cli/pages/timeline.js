@@ -2,7 +2,8 @@
 
 const frames = data.frames ?? data.stretches;
 const streams = data.tables.flatMap((table, place) => table.read ? [place] : []);
-let shown = Math.min((data.step ?? Infinity) + 1, frames.length);
+// An address that ends in #step=5 opens there.
+let shown = Math.min(+(location.hash.match(/^#step=(\d+)$/)?.[1] ?? data.step ?? Infinity) + 1, frames.length);
 let picked = null;  // The change whose rows are ringed.
 let player = null;
 
@@ -40,6 +41,7 @@ function grid(columns, lines, empty) {
 
 const adds = (change) => change.op.startsWith("+");
 const changes = (data.frames ?? []).flatMap((frame, step) => frame.changes.map((change) => ({...change, step})));
+const occasion = (frame) => frame.kind === "row" ? `row ${frame.number}` : frame.kind;
 // A row takes a whole place along the chart, and any other step a part of one.
 const places = [];
 for (const frame of frames) places.push((places.at(-1) ?? 0) + (frame.kind === "row" || frame.kind === "end" ? 1 : 0.35));
@@ -86,8 +88,8 @@ function stepPanels() {
   const first = picked
     ? panel("Made from", counted(origins.length, "row"), streams.map((place) => grid(["row", ...data.tables[place].columns],
         origins.filter((frame) => frame.table === place).map((frame) => ({cells: [`${frame.number}`, ...frame.row]})), "")))
-    : panel("Changelog", log.length ? "click a result to see its rows" : "", grid(["step", "op", ...data.columns],
-        log.map((change) => resultLine(change, [`${change.step}`, change.op, ...change.row])), "Nothing has come out yet."));
+    : panel("Changelog", log.length ? "click a result to see its rows" : "", grid(["after", "op", ...data.columns],
+        log.map((change) => resultLine(change, [occasion(frames[change.step]), change.op, ...change.row])), "Nothing has come out yet."));
   return [first, tablePanel(claimed ? "Right table" : "Current table", data.columns, table, claimed),
           claimed ? tablePanel("The engine's table", data.claimed.columns, claimed, table) : []].flat();
 }

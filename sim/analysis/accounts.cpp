@@ -146,7 +146,7 @@ void account_for_overwritten(const Columns& key, Bag& table, const Bag& actual,
 
 }  // namespace
 
-Accounts account_for(const Plan& plan, const Arrival& arrival, Bag actual) {
+Accounts account_for(const Plan& plan, const ArrivalChain& arrival, Bag actual) {
   Plan query = plan;
   if (!plan.key().empty()) query.root = plan.root.inputs.front();
   Bookkeeper books(query);

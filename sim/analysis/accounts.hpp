@@ -30,6 +30,6 @@ struct Accounts {
 };
 
 /// Throws QueryFailure if the query stops on its data.
-Accounts account_for(const Plan& plan, const Arrival& arrival, Bag actual);
+Accounts account_for(const Plan& plan, const ArrivalChain& arrival, Bag actual);
 
 }  // namespace tidemark

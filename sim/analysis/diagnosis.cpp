@@ -10,7 +10,8 @@ namespace {
 class StallWatch {
  public:
   /// A lead of less than `reach` delays no result by much.
-  StallWatch(const std::vector<std::size_t>& tables, const Arrival& arrival, Millis reach) : reach_(reach) {
+  StallWatch(const std::vector<std::size_t>& tables, const ArrivalChain& arrival, Millis reach)
+      : reach_(reach) {
     for (const std::size_t table : tables) {
       first_lane_[table] = lanes_.size();
       const std::size_t count = arrival.by_partition ? arrival.partitions[table].size() : 0;
@@ -118,7 +119,7 @@ class JumpWatch {
 
 class Examiner : public ReplayWatch {
  public:
-  Examiner(const Plan& plan, const Plan& declared, const Arrival& arrival, std::size_t examples)
+  Examiner(const Plan& plan, const Plan& declared, const ArrivalChain& arrival, std::size_t examples)
       : ReplayWatch(plan),
         declared_(declared),
         rule_(declared),
@@ -222,7 +223,7 @@ class Examiner : public ReplayWatch {
 
   const Plan& declared_;
   WatermarkRule rule_;
-  const Arrival& arrival_;
+  const ArrivalChain& arrival_;
   std::size_t examples_;
   std::vector<bool> direct_;      ///< By Node::id.
   std::vector<JumpWatch> jumps_;  ///< By table.
@@ -240,7 +241,8 @@ class Examiner : public ReplayWatch {
 
 }  // namespace
 
-Diagnosis diagnose(const Plan& plan, const Plan& declared, const Arrival& arrival, std::size_t examples) {
+Diagnosis diagnose(const Plan& plan, const Plan& declared, const ArrivalChain& arrival,
+                   std::size_t examples) {
   Examiner examiner(plan, declared, arrival, examples);
   examiner.watch(*arrival.open());
   return examiner.take();

@@ -72,6 +72,6 @@ struct Diagnosis {
 };
 
 /// `declared` is `plan` with the watermarks that the script gives it.
-Diagnosis diagnose(const Plan& plan, const Plan& declared, const Arrival& arrival, std::size_t examples);
+Diagnosis diagnose(const Plan& plan, const Plan& declared, const ArrivalChain& arrival, std::size_t examples);
 
 }  // namespace tidemark

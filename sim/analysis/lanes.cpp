@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <future>
 #include <thread>
 
@@ -27,6 +26,11 @@ void SweepLane::play(std::span<const TimedStep> steps) {
     }
     ++step_;
   }
+}
+
+void SweepLane::end_input() {
+  static const TimedStep end{{.kind = Step::End}};
+  if (simulator_->state().back().watermark != end_of_time) play({&end, 1});
 }
 
 std::size_t play_lanes(const Plan& plan, Feed& feed, const std::vector<SweepLane*>& lanes) {
@@ -98,11 +102,8 @@ void MeasuredLane::closed(const Node& /*node*/, Span window) {
 }
 
 void MeasuredLane::time_result(Millis due) {
-  if (current_->step.kind == Step::End || current_->clock == no_watermark) return;
-  const Millis wait = std::max<Millis>(current_->clock - due, 0);
-  ++outcome_.timed_results;
-  outcome_.total_wait += static_cast<double>(wait);
-  outcome_.longest_wait = std::max(outcome_.longest_wait, wait);
+  if (current_->step.kind != Step::End && current_->clock != no_watermark)
+    outcome_.add_wait(current_->clock - due);
 }
 
 void MeasuredLane::judge_result(const Row& row) {
@@ -122,16 +123,7 @@ void MeasuredLane::judge_result(const Row& row) {
     ++outcome_.extra;
   } else {
     seen_[places.front()] = true;
-    ++outcome_.changed;
-    const Row& right = complete_.rows[places.front()];
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      if (!plan_.root.columns[i].type.is_numeric() || row[i].is_null() || right[i].is_null()) continue;
-      const double size = std::abs(*numeric_value(right[i]));
-      const double error = std::abs(*numeric_value(row[i]) - *numeric_value(right[i]));
-      const double relative = size == 0 ? (error == 0 ? 0 : 1) : error / size;
-      if (relative > (outcome_.worst ? outcome_.worst->relative : 0))
-        outcome_.worst = {i, right[i], row[i], relative};
-    }
+    outcome_.add_changed(complete_.rows[places.front()], row, plan_.root.columns);
   }
 }
 
@@ -155,7 +147,7 @@ void MeasuredLane::before_release(Millis watermark) {
 }
 
 DelayOutcome MeasuredLane::finish() {
-  before_release(end_of_time);
+  end_input();
   if (revised_)
     for (const Row& row : revised_->take()) judge_result(row);
   outcome_.missing = std::ranges::count(seen_, false);

@@ -24,8 +24,9 @@ class SweepLane : public Observer {
   SweepLane(const Plan& plan, Millis delay, std::size_t patience = std::numeric_limits<std::size_t>::max());
 
   void play(std::span<const TimedStep> steps);
+  /// Ends a stream that was left open, so that results are compared when they are all out.
+  void end_input();
   bool has_stopped() const { return counter_.late > patience_; }
-  std::size_t late_rows() const { return counter_.late; }
 
   void late(const LateRow& row) override { counter_.add(row, step_); }
 

@@ -1,8 +1,9 @@
 #include "sim/analysis/sweep.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "sim/analysis/lanes.hpp"
+#include "sim/analysis/ladder.hpp"
 
 namespace tidemark {
 namespace {
@@ -15,9 +16,6 @@ class PatientLane : public SweepLane {
   explicit PatientLane(const Plan& plan) : SweepLane(plan, end_of_time), table(plan) {}
 
   void changed(Op op, const Row& row) override { table.changed(op, row); }
-  void finish() {
-    if (simulator_->state().back().watermark != end_of_time) simulator_->play({.kind = Step::End});
-  }
 
   TableKeeper table;
 };
@@ -38,6 +36,7 @@ class HastyLane : public SweepLane {
     }
   }
 
+  void changed(Op /*op*/, const Row& /*row*/) override { ++results; }
   void late(const LateRow& row) override {
     const std::size_t before = counter_.late;
     SweepLane::late(row);
@@ -50,6 +49,7 @@ class HastyLane : public SweepLane {
     stacked = stacked || !direct_[row.node.id];
   }
 
+  std::size_t results = 0;
   std::vector<Millis> needs;
   bool exact;  ///< Whether a row is late depends on nothing but its own need. Otherwise they are guesses.
   bool stacked = false;  ///< An operator found another's output late.
@@ -156,24 +156,57 @@ std::optional<Millis> smallest_with_whole_sessions(const Plan& plan, const OpenF
 
 }  // namespace
 
+void DelayOutcome::add_changed(const Row& complete, const Row& found, const std::vector<Column>& columns) {
+  ++changed;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (!columns[i].type.is_numeric() || found[i].is_null() || complete[i].is_null()) continue;
+    const double size = std::abs(*numeric_value(complete[i]));
+    const double error = std::abs(*numeric_value(found[i]) - *numeric_value(complete[i]));
+    const double relative = size == 0 ? (error == 0 ? 0 : 1) : error / size;
+    if (relative > (worst ? worst->relative : 0)) worst = {i, complete[i], found[i], relative};
+  }
+}
+
+void DelayOutcome::add_wait(Millis wait) {
+  ++timed_results;
+  total_wait += static_cast<double>(std::max<Millis>(wait, 0));
+  longest_wait = std::max(longest_wait, wait);
+}
+
 Sweep sweep(const Plan& plan, const OpenFeed& steps, std::vector<Millis> delays, Share max_loss) {
   Sweep result;
-  auto patient = std::make_unique<PatientLane>(plan);
   HastyLane hasty(plan);
-  result.rows = play_lanes(plan, *steps(), {patient.get(), &hasty});
-  patient->finish();
-  const CompleteRows complete(plan, patient->table.take());
-  patient.reset();
-  result.results = complete.rows.size();
-
+  std::unique_ptr<Ladder> ladder = make_ladder(plan, delays);
+  auto patient = ladder ? nullptr : std::make_unique<PatientLane>(plan);
+  std::vector<SweepLane*> first = {&hasty};
+  if (patient) first.push_back(patient.get());
+  if (ladder && !delays.empty()) first.push_back(ladder.get());
+  result.rows = play_lanes(plan, *steps(), first);
   result.allowed = result.rows * max_loss / all_rows;
   result.smallest = smallest_delay(plan, steps, hasty, result.allowed);
-  if (result.smallest && result.allowed == 0)
-    result.smallest_complete = smallest_with_whole_sessions(plan, steps, complete, *result.smallest);
-  if (delays.empty()) delays = round_delays(result.smallest_complete.value_or(result.smallest.value_or(0)));
-  result.delays = measure_delays(plan, steps, complete, delays);
 
-  result.monotonic = !reads_watermark(plan) && !(hasty.stacked && result.allowed > 0);
+  if (ladder) {
+    if (delays.empty()) {
+      ladder = make_ladder(plan, round_delays(result.smallest.value_or(0)));
+      play_lanes(plan, *steps(), {ladder.get()});
+    }
+    result.delays = ladder->finish();
+    const DelayOutcome undelayed = result.delays.back();
+    result.delays.pop_back();
+    hasty.end_input();
+    result.results = hasty.results + undelayed.missing - undelayed.extra;
+  } else {
+    patient->end_input();
+    const CompleteRows complete(plan, patient->table.take());
+    patient.reset();
+    result.results = complete.rows.size();
+    if (result.smallest && result.allowed == 0)
+      result.smallest_complete = smallest_with_whole_sessions(plan, steps, complete, *result.smallest);
+    if (delays.empty()) delays = round_delays(result.smallest_complete.value_or(result.smallest.value_or(0)));
+    result.delays = measure_delays(plan, steps, complete, delays);
+  }
+
+  result.monotonic = !reads_watermark(plan) && !hasty.stacked;
   for (const DelayOutcome& shorter : result.delays)
     for (const DelayOutcome& longer : result.delays)
       if (shorter.delay < longer.delay && shorter.late < longer.late) result.monotonic = false;

@@ -1,5 +1,4 @@
-// What each watermark delay costs and saves. Every delay is a real replay; they share one reading of the
-// input.
+// What each watermark delay costs and saves. The delays share each reading of the input.
 #pragma once
 
 #include "sim/analysis/shape.hpp"
@@ -31,6 +30,9 @@ struct DelayOutcome {
   Millis longest_wait = 0;
 
   std::size_t peak_state = 0;  ///< Rows and groups. On a long stream without fixed windows it is sampled.
+
+  void add_changed(const Row& complete, const Row& found, const std::vector<Column>& columns);
+  void add_wait(Millis wait);
 
   std::size_t wrong() const { return changed + missing + extra; }
   Millis mean_wait() const { return static_cast<Millis>(total_wait / static_cast<double>(timed_results)); }

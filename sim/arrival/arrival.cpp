@@ -32,7 +32,7 @@ FeedProgress latest_instant(const Plan& plan) {
   return [&plan](const Record& record, Millis before) { return std::max(before, instant_of(plan, record)); };
 }
 
-OpenFeed join_files(const Plan& plan, const TableInput& input, Arrival& arrival) {
+OpenFeed join_files(const Plan& plan, const TableInput& input, ArrivalChain& arrival) {
   const Table& table = plan.tables[input.table];
   if (input.files.size() == 1 || table.mode != Table::Append || are_consecutive(plan, input.files))
     return chained_feed(input.files);
@@ -58,7 +58,7 @@ OpenFeed sort_by_arrival(OpenFeed open) {
 }
 
 OpenFeed table_feed(const Plan& plan, const TableInput& input, const ArrivalOptions& options,
-                    Arrival& arrival) {
+                    ArrivalChain& arrival) {
   const Table& table = plan.tables[input.table];
   OpenFeed open = input.kafka ? kafka_feed(plan, input, options, arrival) : join_files(plan, input, arrival);
   if (table.looked_up) return open;
@@ -87,10 +87,10 @@ Millis idle_timeout_of(const Plan& plan, const Table& table) {
   return 0;
 }
 
-Arrival start_arrival(const Plan& plan, const ArrivalOptions& options) {
+ArrivalChain start_arrival(const Plan& plan, const ArrivalOptions& options) {
   if (options.partitions > max_partitions)
     throw BadInput(fmt::format("--partitions is at most {}", max_partitions));
-  Arrival arrival;
+  ArrivalChain arrival;
   arrival.partitions.resize(plan.tables.size());
   for (const Table& table : plan.tables)
     arrival.idle_timeouts.push_back(options.idle_timeout ? *options.idle_timeout
@@ -98,7 +98,7 @@ Arrival start_arrival(const Plan& plan, const ArrivalOptions& options) {
   return arrival;
 }
 
-void check_partitions(const ArrivalOptions& options, const Arrival& arrival) {
+void check_partitions(const ArrivalOptions& options, const ArrivalChain& arrival) {
   std::vector<std::string> names;
   for (const auto& of_table : arrival.partitions) names.insert(names.end(), of_table.begin(), of_table.end());
   if (names.empty() && !options.partition_column.empty())
@@ -115,7 +115,7 @@ void check_partitions(const ArrivalOptions& options, const Arrival& arrival) {
 }
 
 OpenFeed add_watermarks(const Plan& plan, OpenFeed open, const ArrivalOptions& options, bool can_idle,
-                        Arrival& arrival) {
+                        ArrivalChain& arrival) {
   check_partitions(options, arrival);
   arrival.by_partition =
       !options.shared_watermark &&
@@ -125,7 +125,7 @@ OpenFeed add_watermarks(const Plan& plan, OpenFeed open, const ArrivalOptions& o
   return arrival.sets_watermarks ? watermarked_feed(plan, std::move(open), options, arrival) : open;
 }
 
-Arrival end_arrival(std::vector<OpenFeed> phases, bool ends, Arrival arrival) {
+ArrivalChain end_arrival(std::vector<OpenFeed> phases, bool ends, ArrivalChain arrival) {
   if (ends) phases.push_back(stored_steps({{.kind = Step::End}}));
   arrival.open = chained_feed(std::move(phases));
   return arrival;
@@ -153,8 +153,8 @@ Millis instant_of(const Plan& plan, const Record& record) {
              : *time;
 }
 
-Arrival arrive(const Plan& plan, const std::vector<TableInput>& inputs, const ArrivalOptions& options) {
-  Arrival arrival = start_arrival(plan, options);
+ArrivalChain arrive(const Plan& plan, const std::vector<TableInput>& inputs, const ArrivalOptions& options) {
+  ArrivalChain arrival = start_arrival(plan, options);
   std::vector<OpenFeed> phases;
   std::vector<OpenFeed> streams;
   bool timed = false;
@@ -185,7 +185,7 @@ Arrival arrive(const Plan& plan, const std::vector<TableInput>& inputs, const Ar
   return end_arrival(std::move(phases), options.ends, std::move(arrival));
 }
 
-Arrival arrive_scripted(const Plan& plan, std::vector<Step> steps, ArrivalOptions options) {
+ArrivalChain arrive_scripted(const Plan& plan, std::vector<Step> steps, ArrivalOptions options) {
   const bool ends = !steps.empty() && steps.back().kind == Step::End;
   if (ends) steps.pop_back();
   options.ends = options.ends && ends;
@@ -201,12 +201,12 @@ Arrival arrive_scripted(const Plan& plan, std::vector<Step> steps, ArrivalOption
     for (auto& [table, rows] : by_table) inputs.push_back({table, {stored_steps(std::move(rows))}});
     return arrive(plan, inputs, options);
   }
-  Arrival arrival = start_arrival(plan, options);
+  ArrivalChain arrival = start_arrival(plan, options);
   OpenFeed open = stored_steps(std::move(steps));
   for (std::size_t table = 0; table < plan.tables.size(); ++table)
     if (plan.tables[table].scanned && !plan.tables[table].looked_up)
       open = partitioned_feed(plan, open, table, options, arrival);
-  open = add_watermarks(plan, open, options, options.idle_timeout.has_value(), arrival);
+  open = add_watermarks(plan, open, options, options.idle_timeout > 0, arrival);
   return end_arrival({open}, options.ends, std::move(arrival));
 }
 

@@ -34,12 +34,13 @@ OpenFeed delayed_feed(const Plan& plan, OpenFeed input, const Delays& delays,
 
 /// Gives the rows of `table` the partitions that the options ask for, and names them in `arrival`.
 OpenFeed partitioned_feed(const Plan& plan, OpenFeed input, std::size_t table, const ArrivalOptions& options,
-                          Arrival& arrival);
+                          ArrivalChain& arrival);
 /// Merges the partitions of a dump by record timestamp, each in the order of its offsets.
 OpenFeed kafka_feed(const Plan& plan, const TableInput& input, const ArrivalOptions& options,
-                    Arrival& arrival);
+                    ArrivalChain& arrival);
 
 /// Adds the steps for the watermarks that the tables declare, kept by partition.
-OpenFeed watermarked_feed(const Plan& plan, OpenFeed input, const ArrivalOptions& options, Arrival& arrival);
+OpenFeed watermarked_feed(const Plan& plan, OpenFeed input, const ArrivalOptions& options,
+                          ArrivalChain& arrival);
 
 }  // namespace tidemark

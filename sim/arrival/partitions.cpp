@@ -47,7 +47,7 @@ bool survey_dump(const Plan& plan, const OpenFeed& open, std::vector<DumpedParti
   return ordered;
 }
 
-OpenFeed sort_by_offset(const OpenFeed& open, const std::string& table, Arrival& arrival) {
+OpenFeed sort_by_offset(const OpenFeed& open, const std::string& table, ArrivalChain& arrival) {
   std::vector<Record> records = read_records(*open());
   const auto place = [](const Record& record) {
     return std::tuple(record.partition, record.offset, record.step.op);
@@ -95,7 +95,7 @@ class DumpScheduler {
 }  // namespace
 
 OpenFeed partitioned_feed(const Plan& plan, OpenFeed input, std::size_t table, const ArrivalOptions& options,
-                          Arrival& arrival) {
+                          ArrivalChain& arrival) {
   const auto is_own = [table](const Record& record) {
     return record.step.kind == Step::Change && record.step.table == table;
   };
@@ -131,7 +131,7 @@ OpenFeed partitioned_feed(const Plan& plan, OpenFeed input, std::size_t table, c
 }
 
 OpenFeed kafka_feed(const Plan& plan, const TableInput& input, const ArrivalOptions& options,
-                    Arrival& arrival) {
+                    ArrivalChain& arrival) {
   const std::string& table = plan.tables[input.table].name;
   OpenFeed open = chained_feed(input.files);
   std::vector<DumpedPartition> partitions;

@@ -169,7 +169,8 @@ bool tables_meet_first(const Plan& plan) {
 
 }  // namespace
 
-OpenFeed watermarked_feed(const Plan& plan, OpenFeed input, const ArrivalOptions& options, Arrival& arrival) {
+OpenFeed watermarked_feed(const Plan& plan, OpenFeed input, const ArrivalOptions& options,
+                          ArrivalChain& arrival) {
   std::vector<SourceState> sources(plan.tables.size());
   std::size_t streams = 0;
   bool has_timeout = false;

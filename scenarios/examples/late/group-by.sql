@@ -4,7 +4,7 @@ CREATE TABLE orders (
   amount INT,
   ts TIMESTAMP(3),
   WATERMARK FOR ts AS ts - INTERVAL '1' MINUTE
-) WITH ('connector' = 'filesystem', 'path' = 'orders.csv', 'format' = 'csv');
+) WITH ('connector' = 'filesystem', 'path' = 'steady.csv', 'format' = 'csv');
 
 SELECT window_start, SUM(amount) AS revenue
 FROM TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '10' MINUTE)

@@ -4,7 +4,7 @@ CREATE TABLE orders (
   amount INT,
   ts TIMESTAMP(3),
   WATERMARK FOR ts AS ts - INTERVAL '1' MINUTE
-) WITH ('connector' = 'filesystem', 'path' = 'orders.csv', 'format' = 'csv');
+) WITH ('connector' = 'filesystem', 'path' = 'steady.csv', 'format' = 'csv');
 
 SELECT shop, window_start, window_end, COUNT(*) AS large_orders
 FROM SESSION(TABLE orders PARTITION BY shop, DESCRIPTOR(ts), INTERVAL '5' MINUTE)
