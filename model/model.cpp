@@ -7,6 +7,8 @@ namespace {
 
 /// How many steps, in all worlds together, the search for a legal run may play.
 constexpr std::size_t search_budget = 3000;
+/// How many worlds it may follow at once. Each new one is compared with all the others.
+constexpr std::size_t most_worlds = 150;
 
 /// Follows every world that agrees with a claimed answer so far.
 class Search {
@@ -31,10 +33,9 @@ class Search {
       for (const World& world : worlds) {
         Choices choices;
         do {
-          if (exhaustive && ++played_ > search_budget)
+          if (exhaustive && (++played_ > search_budget || next.size() > most_worlds))
             return verdict(Ruling::Undecided, "too much is unspecified to try it all");
-          if (follow(world, step, choices, exhaustive, next))
-            return verdict(Ruling::Legal, "");
+          if (follow(world, step, choices, exhaustive, next)) return verdict(Ruling::Legal, "");
         } while (exhaustive && choices.next());
       }
       if (next.empty()) return unexplained(step);
