@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "io/files.hpp"
+#include "io/profile.hpp"
 
 namespace tidemark {
 namespace {
@@ -28,10 +29,14 @@ class ExplainCommand : public Command {
     options.text("--window", "TIME", window_, "Tell the story of the windows that hold this time");
     options.text("--actual", "FILE", actual_,
                  "Account for how this output of the real job differs from the complete one");
+    options.text("--against", "NAME|FILE", against_,
+                 "Show what would change under this profile, and by which rule");
     options.number("--show", show_, "How many rows or windows of each kind to list; 5 by default");
   }
 
   Status run() override {
+    if (!against_.empty() && !(row_ + window_ + actual_).empty())
+      throw BadInput("--against goes without --row, --window and --actual");
     replay_.rereads = true;
     return replay_.for_each_plan([this](const Plan& plan) { return explain_query(plan); });
   }
@@ -40,6 +45,7 @@ class ExplainCommand : public Command {
   Status explain_query(const Plan& plan) {
     Explained query(replay_, plan);
     query.examples = show_;
+    if (!against_.empty()) return explain_against(query, load_profile(against_));
     if (!row_.empty()) print(row_story(query, row_));
     if (!window_.empty()) print(window_story(query, window_));
     if (!actual_.empty() && queries_++ > 0) throw BadInput("--actual takes a script with one query");
@@ -59,6 +65,7 @@ class ExplainCommand : public Command {
   std::string row_;
   std::string window_;
   std::string actual_;
+  std::string against_;
   std::size_t show_ = 5;
   std::size_t queries_ = 0;
 };

@@ -41,6 +41,9 @@ std::string examine_data(const Explained& query, std::vector<Problem>& problems)
 std::string row_story(const Explained& query, const std::string& row);
 std::string window_story(const Explained& query, const std::string& time);
 
+/// Tells which rules of the `other` profile change the result. Different if any does.
+Status explain_against(const Explained& query, const Profile& other);
+
 /// Accounts for each row in which `file` differs from the complete result. Different if one stays
 /// unexplained.
 Status account_for_actual(const Explained& query, const std::string& file);

@@ -66,6 +66,9 @@ Status probe(Engine& engine) {
 
   Status status = Status::Fine;
   for (const ProbeQuestion& question : questions) {
+    if (!question.is_answered())
+      note(fmt::format("no answer to {}: {}", question.scenario.name,
+                       excerpt(question.reply.answer.rejected.value_or(question.reply.message))));
     if (!question.is_answered() || question.fits(profile)) continue;
     note(fmt::format("the profile does not explain the answer to {}:\n{}", question.scenario.name,
                      json_page(evidence_json(question))));

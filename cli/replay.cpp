@@ -167,6 +167,13 @@ Status Replay::for_each_plan(const std::function<Status(const Plan&)>& each) {
   }
 }
 
+Plan Replay::under(const Profile& profile, const Plan& plan) const {
+  std::vector<Plan> others = compile_script(sql(), {compile_.settings, profile});
+  Plan& other = scenario_ ? others.back() : others.at(&plan - plans_.data());
+  other.tables = plan.tables;
+  return std::move(other);
+}
+
 bool Replay::has_rows(const Plan& plan) const {
   if (!inputs_.empty()) return true;
   if (scenario_) return !read_steps(*scenario_, plan).empty();

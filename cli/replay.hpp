@@ -27,6 +27,8 @@ class Replay {
   ArrivalChain undelayed(const Plan& plan);
   /// The plan as the script has it, whatever arrival made of its watermarks.
   const Plan& declared(const Plan& plan) const { return declared_.at(&plan - plans_.data()); }
+  /// The same query, with the same watermarks, under another profile. Throws what `compile` throws.
+  Plan under(const Profile& profile, const Plan& plan) const;
   /// Whether every table that the plan reads has rows from somewhere.
   bool has_rows(const Plan& plan) const;
   /// Loads FILE and calls `each` for its plans. An error in the SQL is told with its line, and sets the

@@ -226,6 +226,11 @@ class TestCommand : public Command {
                                                             test.rules,
                                                             {},
                                                             reply.message});
+    if (reply.kind == Reply::Broken) {
+      result.mark = Mark::Wrong;
+      result.details = result.details.substr(0, result.details.find("\n  its log ends"));
+      result.scenario = json_page(*scenario.json);
+    }
     if (reply.kind != Reply::Answered) return;
     if (reply.answer.columns.empty() && item.plan) reply.answer.columns = item.plan->root.columns;
 

@@ -73,7 +73,8 @@ def run(case: Json) -> Json:
     tables = case["plan"]["tables"] if "plan" in case else []
     if len(tables) != 1 or tables[0]["mode"] != "append" or "call" in (tables[0]["event_time"] or {}):
         raise NotImplementedError("anything but one plain append-only table")
-    changelog, watermark = [], -float("inf")
+    changelog: list[Json] = []
+    watermark = -float("inf")
     for number, step in enumerate(case["steps"]):
         before, rows = watermark, [step["row"]] if "row" in step else []
         if rows and tables[0]["event_time"] and value(tables[0]["event_time"], rows[0]) is None:

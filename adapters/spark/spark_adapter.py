@@ -16,6 +16,7 @@ FEATURES = [
     *["group-by", "filtered-aggregate", "join", "outer-join", "interval-join", "union-all"],
 ]
 
+JVM_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -XX:ReservedCodeCacheSize=256m"
 CHECKPOINTING = "org.apache.spark.sql.execution.streaming.checkpointing"
 SETTINGS = {
     "spark.master": "local[1]",
@@ -31,18 +32,21 @@ SETTINGS = {
     "spark.sql.streaming.multipleWatermarkPolicy": "max",
     "spark.sql.streaming.noDataMicroBatches.enabled": "false",
     # The rest only saves time, of which tiny batches spend most on code generation and checkpoints.
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m -XX:-UsePerfData",
+    "spark.driver.extraJavaOptions": JVM_OPTIONS,
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.artifact.isolation.enabled": "false",
-    "spark.sql.streaming.pollingDelay": "2ms",
+    "spark.sql.streaming.pollingDelay": "5ms",
     "spark.sql.streaming.checkpointFileManagerClass": f"{CHECKPOINTING}.FileSystemBasedCheckpointFileManager",
     "spark.sql.streaming.checkpoint.fileChecksum.enabled": "false",
-    "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
+    "spark.sql.streaming.ui.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.maxPlanStringLength": "100",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.shuffle.compress": "false",
     "spark.broadcast.compress": "false",
+    "spark.broadcast.blockSize": "16k",
     "spark.buffer.pageSize": "64k",
 }
 
@@ -50,6 +54,11 @@ SETTINGS = {
 class Engine:
     def __init__(self, scratch: str) -> None:
         self.spark = SparkSession.builder.config(map={**SETTINGS, "spark.local.dir": scratch}).getOrCreate()
+        # Every batch would compress each of Hadoop's thousand defaults, to send them to its tasks.
+        hadoop = self.spark._jsparkSession.sparkContext().hadoopConfiguration()
+        hadoop.size()  # Loads them now, or else they would come back.
+        hadoop.clear()
+        hadoop.set("fs.file.impl", "org.apache.hadoop.fs.RawLocalFileSystem")
 
     def hello(self) -> Json:
         return {

@@ -158,6 +158,7 @@ class Translation:
             raise Unsupported("two event times in a row")
         frame = self.timed_inputs(node, [node["time"]])[0]
         frame = frame.dropDuplicates(["id", *(f"c{column}" for column in node["partition"])])
+        frame = frame.where("time IS NOT NULL")  # Spark drops no late row if nothing reads its time.
         return select(frame, input_names(node), None if timed is None else "time")
 
     def join(self, node: Json, timed: int | None) -> DataFrame:

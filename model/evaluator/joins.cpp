@@ -12,6 +12,26 @@ bool rows_match(const Join& join, std::size_t side, const Row& row, const Row& o
   return key && key == join_key(join, 1 - side, other) && satisfies(join, paired(side, row, other));
 }
 
+bool reads_only(const Expr& expr, std::size_t first, std::size_t end) {
+  if (expr.kind == Expr::Column) return first <= expr.column && expr.column < end;
+  return std::ranges::all_of(expr.arguments, [&](const Expr& each) { return reads_only(each, first, end); });
+}
+
+/// Whether the row fails a part of the condition that reads nothing of its partner.
+bool can_never_match(const Node& node, const Expr& condition, std::size_t side, const Row& row) {
+  if (condition.is_call("AND"))
+    return std::ranges::any_of(condition.arguments,
+                               [&](const Expr& each) { return can_never_match(node, each, side, row); });
+  const Row other(node.inputs[1 - side].columns.size());
+  const std::size_t first = side == 0 ? 0 : other.size();
+  try {
+    return reads_only(condition, first, first + row.size()) &&
+           !evaluate(condition, paired(side, row, other), {}).is_true();
+  } catch (const QueryFailure&) {
+    return false;
+  }
+}
+
 Bag unpaired_rows(const Node& node, std::size_t side, const Arrivals& rows) {
   Bag results;
   for (const Arrival& each : rows)
@@ -53,7 +73,8 @@ Bag forgetful_join(const Join& join, const Turn& turn) {
   return rows;
 }
 
-/// A row is `released` once time has passed its last match. An engine may be slower to drop it or to pad it.
+/// A row is `released` once time has passed its last match. An engine may be slower to drop it or to pad it,
+/// and may pad at once a row that can never match.
 Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& turn) {
   const auto time = [&](std::size_t side, const Arrival& each) {
     return time_of(each.row, interval.time[side], interval.processing, each.met);
@@ -76,7 +97,8 @@ Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& 
       arrival.released = !is_held(interval, side, time(side, arrival), turn.met);
       if (arrival.released && both_arrive)
         turn.choices.leave_open("a late row and its partners reach an interval join in one step");
-      if (arrival.released) pad(side, arrival);
+      const bool hopeless = join.pads(side) && can_never_match(turn.node, join.condition, side, arrival.row);
+      if (arrival.released || (hopeless && turn.choices.pick(2) == 1)) pad(side, arrival);
       turn.state.admitted[side].push_back(arrival);
     }
   const Millis reached = progress(interval, turn.after);

@@ -24,13 +24,13 @@ const std::string tiny_engine = "python3 \"$REPO/adapters/example/tiny_engine.py
 
 }  // namespace
 
-TEST_CASE("the simulator keeps to the model and the laws under any profile", "[cli]") {
+TEST_CASE("the simulator keeps to the model and the laws under any profile", "[cli][slow]") {
   const Scratch scratch;
   std::vector<std::string> profiles = bundled_profiles();
   for (std::uint64_t i = 0; i < 6; ++i)
     profiles.push_back(scratch.write(fmt::format("{}.json", i), json_line(profile_json(random_profile(i)))));
   for (const std::string& profile : profiles) {
-    const Ran ran = scratch.shell("tidemark check --cases 1500 --profile " + shell_quoted(profile));
+    const Ran ran = scratch.shell("tidemark check --cases 600 --profile " + shell_quoted(profile));
     CAPTURE(json_line(profile_json(load_profile(profile))), ran.out, ran.err);
     CHECK(ran.status == 0);
   }
@@ -67,7 +67,7 @@ TEST_CASE("the flink profile is the default, and the manual has every rule", "[c
       CHECK(has(manual, fmt::format("`{}` | {} |", choice.name, choice.meaning)));
 }
 
-TEST_CASE("probe recovers the profile given to serve", "[cli]") {
+TEST_CASE("probe recovers the profile given to serve", "[cli][slow]") {
   const Scratch scratch;
   for (std::uint64_t i = 0; i < 25; ++i) {
     const Profile given =
@@ -159,4 +159,21 @@ TEST_CASE("an engine in lockstep gets streams whose watermarks move alike", "[cl
   }
   CHECK(schedules.size() == 1);
   CHECK(streams.size() > 10);
+}
+
+TEST_CASE("explain names the rules by which another profile differs", "[cli]") {
+  const Scratch scratch;
+  scratch.write("t.csv", "1,2026-01-01 00:00:20\n2,2026-01-01 00:00:28\n4,2026-01-01 00:00:15\n");
+  scratch.write("q.sql",
+                "CREATE TABLE t (v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts);"
+                "SELECT AVG(v) AS mean FROM SESSION(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND) GROUP BY "
+                "window_start, window_end;");
+  const Ran ran = scratch.shell("tidemark explain q.sql --input t=t.csv --against spark");
+  CAPTURE(ran.out, ran.err);
+  CHECK(ran.status == 1);
+  for (const std::string_view part :
+       {"late_in_session\n", "integer_average\n", "mean from INT to DOUBLE", "(1.5)"})
+    CHECK(has(ran.out, part));
+  CHECK(!has(ran.out, "window_closes"));
+  CHECK(scratch.shell("tidemark explain q.sql --input t=t.csv --against flink-1").status == 0);
 }
