@@ -69,6 +69,8 @@ std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> explain_command();
 std::unique_ptr<Command> sweep_command();
 std::unique_ptr<Command> explore_command();
+std::unique_ptr<Command> lesson_command();
+std::unique_ptr<Command> grade_command();
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> engines_command();
 std::unique_ptr<Command> scoreboard_command();

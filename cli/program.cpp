@@ -32,6 +32,8 @@ std::vector<CommandEntry> all_commands() {
       {"explore", "Find every last table that a few rows can give, in any order", explore_command()});
   commands.push_back(
       {"sweep", "Find what each watermark delay loses, and the smallest that will do", sweep_command()});
+  commands.push_back({"lesson", "Write an exercise for each student, and its answer key", lesson_command()});
+  commands.push_back({"grade", "Mark students' SQL, saved Flink output and answers", grade_command()});
   commands.push_back({"serve", "Speak the adapter protocol, with the oracle as the engine", serve_command()});
   commands.push_back(
       {"engines", "List and install engines, find one's profile, or try an adapter", engines_command()});

@@ -20,7 +20,13 @@ namespace fs = std::filesystem;
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
-/// False if it fails, with the cause in errno.
+[[noreturn]] void output_failed() {
+  if (errno == EPIPE) throw OutputClosed();
+  throw BadInput("cannot write the output: " + last_system_error());
+}
+
+}  // namespace
+
 bool write_all(int descriptor, std::string_view text) {
   while (!text.empty()) {
     const auto written = write(descriptor, text.data(), text.size());
@@ -29,13 +35,6 @@ bool write_all(int descriptor, std::string_view text) {
   }
   return true;
 }
-
-[[noreturn]] void output_failed() {
-  if (errno == EPIPE) throw OutputClosed();
-  throw BadInput("cannot write the output: " + last_system_error());
-}
-
-}  // namespace
 
 std::string read_bytes(const fs::path& file) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rbe"), std::fclose);

@@ -26,6 +26,9 @@ std::string read_text(const std::filesystem::path& file);
 /// Replaces the file whole or not at all, and makes its folder if need be.
 void write_text(const std::filesystem::path& file, std::string_view text);
 
+/// False if it fails, with the cause in errno.
+bool write_all(int descriptor, std::string_view text);
+
 /// Whoever read standard output has stopped, as `head` does. That is no error.
 struct OutputClosed : std::exception {};
 

@@ -36,6 +36,17 @@ struct Located {
     for (const Json& item : json) items.push_back({item, fmt::format("{}/{}", pointer, items.size())});
     return items;
   }
+  std::vector<std::pair<std::string, Located>> members() const {
+    require(json.is_object(), "an object");
+    std::vector<std::pair<std::string, Located>> members;
+    for (const auto& [key, value] : json.items())
+      members.emplace_back(key, Located{value, pointer + '/' + key});
+    return members;
+  }
+  bool truth() const {
+    require(json.is_boolean(), "true or false");
+    return json.get<bool>();
+  }
   const std::string& text() const {
     require(json.is_string(), "a string");
     return json.get_ref<const std::string&>();
