@@ -52,7 +52,8 @@ def timed(command: list[str]) -> tuple[float, float]:
 def check_agreement(run: list[str], sweep: list[str]) -> None:
     """The sweep must find what a separate run does."""
     found = json.loads(subprocess.run(sweep, check=True, capture_output=True).stdout)["delays"][5]
-    told = subprocess.run([*run, "--watermark-delay", "5s"], check=True, capture_output=True, text=True).stderr
+    delayed = [*run, "--watermark-delay", "5s"]
+    told = subprocess.run(delayed, check=True, capture_output=True, text=True).stderr
     if f" {found['late_rows']} late, {found['dropped_rows']} dropped" not in told:
         raise SystemExit(f"sweep found {found}, but run says: {told}")
 
@@ -74,7 +75,8 @@ def main() -> None:
             sweep = [options.program, "sweep", str(script), "--delays", DELAYS, "--format", "json"]
             check_agreement(run, sweep)
             (run_wall, run_cpu), (wall, cpu) = timed(run), timed(sweep)
-            print(f"| {title} | {run_wall:.2f} s | {wall:.2f} s | {wall / run_wall:.1f} | {cpu / run_cpu:.1f} |")
+            ratios = f"{wall / run_wall:.1f} | {cpu / run_cpu:.1f}"
+            print(f"| {title} | {run_wall:.2f} s | {wall:.2f} s | {ratios} |")
 
 
 if __name__ == "__main__":
