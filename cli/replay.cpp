@@ -236,7 +236,7 @@ TableInput Replay::file_input(const Plan& plan, std::size_t table, const std::st
   return piped;
 }
 
-ArrivalChain Replay::arrive_declared(const Plan& query, const Plan& plan, const ArrivalOptions& options,
+ArrivalChain Replay::arrive_declared(const Plan& original, const Plan& plan, const ArrivalOptions& options,
                                      bool replaces_watermarks) {
   if (scenario_ && inputs_.empty()) {
     if (!arrival_column_.empty())
@@ -251,7 +251,7 @@ ArrivalChain Replay::arrive_declared(const Plan& query, const Plan& plan, const 
   for (std::size_t i = 0; i < plan.tables.size(); ++i) {
     const Table& table = plan.tables[i];
     if (!table.scanned && !table.looked_up) continue;
-    inputs.push_back(file_input(plan, i, path_for(query, table)));
+    inputs.push_back(file_input(plan, i, path_for(original, table)));
     if (table.event_time && !table.watermark)
       note_once(
           fmt::format("a file has no SOURCE_WATERMARK(), so the watermark of {} moves only at the end; "

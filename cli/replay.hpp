@@ -56,8 +56,8 @@ class Replay {
   std::string path_for(const Plan& plan, const Table& table) const;
   TableInput file_input(const Plan& plan, std::size_t table, const std::string& path);
   ArrivalChain told(ArrivalChain arrival);
-  /// `plan` is a form of `query` that has its watermarks.
-  ArrivalChain arrive_declared(const Plan& query, const Plan& plan, const ArrivalOptions& options,
+  /// `plan` is a form of `original` that has its watermarks.
+  ArrivalChain arrive_declared(const Plan& original, const Plan& plan, const ArrivalOptions& options,
                                bool replaces_watermarks);
 
   std::string file_;

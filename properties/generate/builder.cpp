@@ -131,7 +131,7 @@ Operand QueryBuilder::bind(Block block) const {
   return {std::move(part.root), std::move(columns), std::move(plan.root.columns), plan.root.updating};
 }
 
-Operand QueryBuilder::scan(const DeclaredTable& table) const {
+Operand QueryBuilder::scan(const DeclaredTable& table) {
   Operand operand{scan_of(table), outputs_of(scan_of(table)), {}, table.mode != Table::Append};
   for (const DeclaredColumn& column : table.columns)
     operand.bound.push_back({.time = column.name == table.time ? Column::EventTime

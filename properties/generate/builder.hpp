@@ -91,7 +91,7 @@ class QueryBuilder {
  private:
   Operand stack_up(std::span<const Recipe* const> stack, unsigned needs);
   Operand bind(Block block) const;
-  Operand scan(const DeclaredTable& table) const;
+  static Operand scan(const DeclaredTable& table);
   std::string name_for(const Term& term, const Block& block);
   unsigned with_clock(unsigned needs) const;
 

@@ -121,7 +121,7 @@ std::pair<Pair, Terms> window_pair(QueryBuilder& b, Operand input) {
   Pair pair = pair_up(b, std::move(input), std::move(other));
   const Terms left = bounds_of(pair.left);
   const Terms right = bounds_of(pair.right);
-  return {std::move(pair), {equality(left[0], right[0]), equality(left[1], right[1])}};
+  return {std::move(pair), Terms{equality(left[0], right[0]), equality(left[1], right[1])}};
 }
 
 Block tested(QueryBuilder& b, Pair pair, Terms on) {

@@ -15,7 +15,7 @@ class RowMaker {
   RowMaker(const Plan& plan, Dice& dice);
 
   /// Its event time is `time`, as nearly as the table's columns allow.
-  Row row(std::size_t table, Millis time);
+  Row row(std::size_t number, Millis time);
 
  private:
   struct Pool {

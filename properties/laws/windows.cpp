@@ -119,7 +119,8 @@ bool only_grows(const AggregateCall& call, const std::vector<InputChange>& arriv
                               : parse_value(to_text(value, call.arguments[0].type), {Type::Double})
                                     .value_or(Value::real(-1))
                                     .real();
-    if (!(number >= 0) || (total += number) > most) return false;
+    total += number;
+    if (!(number >= 0) || total > most) return false;
   }
   return true;
 }

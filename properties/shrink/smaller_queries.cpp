@@ -1,5 +1,6 @@
 // Candidates that change the query. They are made freely, and the binder throws out those that are not valid.
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "properties/features.hpp"
@@ -134,8 +135,8 @@ using AddToBlock = QueryEdits::AddToBlock;
 /// A key that is also selected, or an aggregate that is also in HAVING, changes in both places.
 void replace_term(Block& block, const Term& old, const Term& replacement) {
   const std::vector<Term*> terms = terms_of(block);
-  for (auto term = terms.rbegin(); term != terms.rend(); ++term)
-    if (**term == old) **term = replacement;
+  for (Term* term : std::views::reverse(terms))
+    if (*term == old) *term = replacement;
 }
 
 // Fewer operators.
