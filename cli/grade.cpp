@@ -13,25 +13,23 @@
 namespace tidemark {
 namespace {
 
-using lessons::Mark;
-
 struct MarkSheet {
   std::string student;
   std::string folder;
-  std::vector<Mark> marks;
+  std::vector<lessons::Mark> marks;
   std::string feedback;
 
-  std::size_t count(Mark::Verdict verdict) const {
-    return std::ranges::count(marks, verdict, &Mark::verdict);
+  std::size_t count(lessons::Mark::Verdict verdict) const {
+    return std::ranges::count(marks, verdict, &lessons::Mark::verdict);
   }
   std::string total() const {
-    const std::size_t open = count(Mark::NeedsTeacher);
-    return fmt::format("{} of {}{}", count(Mark::Right), counted(marks.size(), "mark"),
+    const std::size_t open = count(lessons::Mark::NeedsTeacher);
+    return fmt::format("{} of {}{}", count(lessons::Mark::Right), counted(marks.size(), "mark"),
                        open > 0 ? fmt::format(", and {} for a teacher to decide", open) : "");
   }
 };
 
-std::string_view verdict_word(Mark::Verdict verdict) {
+std::string_view verdict_word(lessons::Mark::Verdict verdict) {
   return std::array{"right", "wrong", "not handed in", "needs a teacher"}.at(verdict);
 }
 
@@ -47,7 +45,7 @@ MarkSheet mark_sheet(const Submission& submission, const lessons::Limits& limits
                   lessons::mark_files(variant, files, limits)};
   sheet.feedback =
       excerpt(lesson.title) + (submission.name.empty() ? "" : ": " + excerpt(sheet.student)) + "\n\n";
-  for (const Mark& mark : sheet.marks) {
+  for (const lessons::Mark& mark : sheet.marks) {
     sheet.feedback += fmt::format("{}: {}\n", mark.item, verdict_word(mark.verdict));
     if (!mark.feedback.empty())
       sheet.feedback += fmt::format("  {}\n", fmt::join(split(mark.feedback, "\n"), "\n  "));
@@ -61,17 +59,18 @@ MarkSheet mark_sheet(const Submission& submission, const lessons::Limits& limits
 std::string marks_csv(const std::vector<MarkSheet>& sheets) {
   std::vector<std::string> items;
   for (const MarkSheet& sheet : sheets)
-    for (const Mark& mark : sheet.marks)
+    for (const lessons::Mark& mark : sheet.marks)
       if (std::ranges::count(items, mark.item) == 0) items.push_back(mark.item);
   std::string text = fmt::format("student,folder,marks,out_of,needs_teacher,{}\n", fmt::join(items, ","));
   for (const MarkSheet& sheet : sheets) {
     text += fmt::format("{},{},{},{},{}", csv_field(sheet.student), csv_field(sheet.folder),
-                        sheet.count(Mark::Right), sheet.marks.size(), sheet.count(Mark::NeedsTeacher));
+                        sheet.count(lessons::Mark::Right), sheet.marks.size(),
+                        sheet.count(lessons::Mark::NeedsTeacher));
     for (const std::string& item : items) {
-      const auto mark = std::ranges::find(sheet.marks, item, &Mark::item);
-      text += mark == sheet.marks.end() || mark->verdict == Mark::NeedsTeacher ? ","
-              : mark->verdict == Mark::Right                                   ? ",1"
-                                                                               : ",0";
+      const auto mark = std::ranges::find(sheet.marks, item, &lessons::Mark::item);
+      text += mark == sheet.marks.end() || mark->verdict == lessons::Mark::NeedsTeacher ? ","
+              : mark->verdict == lessons::Mark::Right                                   ? ",1"
+                                                                                        : ",0";
     }
     text += '\n';
   }
@@ -110,12 +109,12 @@ class GradeCommand : public Command {
                       "folder was named",
                       excerpt(stray.string(), 300)));
 
-    const auto anyone_has = [&](Mark::Verdict verdict) {
+    const auto anyone_has = [&](lessons::Mark::Verdict verdict) {
       return std::ranges::any_of(sheets, [&](const MarkSheet& sheet) { return sheet.count(verdict) > 0; });
     };
-    if (anyone_has(Mark::Wrong) || anyone_has(Mark::Missing) || !gathering.strays.empty())
+    if (anyone_has(lessons::Mark::Wrong) || anyone_has(lessons::Mark::Missing) || !gathering.strays.empty())
       return Status::Different;
-    return anyone_has(Mark::NeedsTeacher) ? Status::NotModelled : Status::Fine;
+    return anyone_has(lessons::Mark::NeedsTeacher) ? Status::NotModelled : Status::Fine;
   }
 
  private:

@@ -1,9 +1,8 @@
 #include "io/transcript.hpp"
 
-#include <rapidcheck.h>
-
 #include "io/files.hpp"
 #include "io/tableau.hpp"
+#include "properties/generate/dice.hpp"
 #include "tests/catch.hpp"
 
 namespace tidemark {
@@ -72,27 +71,31 @@ TEST_CASE("every footer is read", "[io][transcript]") {
 TEST_CASE("what a tableau prints is read back", "[io][transcript]") {
   const std::vector<std::string> pieces = {
       "a", "|", "x | y", "+---+", "\xE6\x97\xA5", "\xC3\xA9", "1 row in set", "[ERROR]"};
-  REQUIRE(rc::check([&] {
+  Dice dice(1, 0, 0);
+  for (int round = 0; round < 200; ++round) {
     std::string value = "v";
-    for (const std::string& piece : *rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(pieces)))
-      value += piece;
-    Tableau tableau({{"s", Type::string()}, {"n", {Type::Int}}}, {}, *rc::gen::arbitrary<bool>());
-    std::string text(tableau.row(Op::Insert, {Value::text(value), Value::integer(7)}));
+    for (std::size_t count = dice.below(14); count > 0; --count) value += dice.pick(pieces);
+    INFO(value);
+    Tableau tableau({{"s", Type::string()}, {"n", {Type::Int}}}, {}, dice.percent(50));
+    const std::string text(tableau.row(Op::Insert, {Value::text(value), Value::integer(7)}));
     const std::vector<PrintedCell> cells =
         read_transcript(text + tableau.ending()).tables.at(0).rows.at(0).cells;
-    RC_ASSERT((cells.at(0).cut ? value.starts_with(cells[0].text) : value == cells[0].text));
-    RC_ASSERT(cells.at(1).text == "7");
-  }));
+    CHECK((cells.at(0).cut ? value.starts_with(cells[0].text) : value == cells[0].text));
+    CHECK(cells.at(1).text == "7");
+  }
 }
 
 TEST_CASE("a damaged session still gives whole rows", "[io][transcript]") {
-  REQUIRE(rc::check([] {
+  Dice dice(2, 0, 0);
+  for (int round = 0; round < 500; ++round) {
     std::string text = client_session;
-    for (const char byte : *rc::gen::arbitrary<std::string>())
-      text[*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, text.size()))] = byte;
+    for (std::size_t count = dice.below(8); count > 0; --count) {
+      const std::size_t at = dice.below(text.size());
+      text[at] = static_cast<char>(dice.below(256));
+    }
     for (const PrintedTable& table : read_transcript(text).tables)
-      for (const PrintedRow& row : table.rows) RC_ASSERT(row.cells.size() == table.names.size());
-  }));
+      for (const PrintedRow& row : table.rows) CHECK(row.cells.size() == table.names.size());
+  }
 }
 
 }  // namespace tidemark
