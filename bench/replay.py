@@ -1,9 +1,10 @@
 """Times Tidemark beside Flink and DuckDB, checks that their results agree, and prints Markdown tables.
 
-python3 bench/replay.py [lab] [windows] [operators] [scaling] [formats]
+python3 bench/replay.py [lab] [windows] [operators] [scaling] [formats] [sweep] [check]
 """
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -78,7 +79,9 @@ class Bench:
         return path
 
     def flink(self, script: Path) -> list[str | Path]:
-        opened = [f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in ("lang", "util", "time", "nio")]
+        opened = [
+            f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in ("lang", "util", "time", "nio")
+        ]
         options = ["-Xmx8g", "-XX:+UseParallelGC", "-Dlog4j2.level=OFF", "-cp", f"{self.folder}:{self.jars}"]
         return ["java", *opened, *options, "FlinkScript", script, str(self.parallelism)]
 
@@ -113,7 +116,12 @@ class Bench:
         script = ROOT / "scenarios/examples/lab/tumble.sql"
         ours = cost_of([self.tidemark, "run", script], repeats=20)
         theirs = cost_of(self.flink(script), repeats=2, folder=script.parent)
-        row("TUMBLE", f"{ours.seconds * 1000:.1f} ms", f"{theirs.seconds:.2f} s", f"{theirs.seconds / ours.seconds:.0f}")
+        row(
+            "TUMBLE",
+            f"{ours.seconds * 1000:.1f} ms",
+            f"{theirs.seconds:.2f} s",
+            f"{theirs.seconds / ours.seconds:.0f}",
+        )
 
     def windows(self) -> None:
         data = Data(10_000_000, shops=1000, disorder=20)
@@ -135,24 +143,100 @@ class Bench:
     def scaling(self) -> None:
         heading("200,000 and 2,000,000 rows", *map(str, SHAPES))
         for query in WINDOWS + OTHERS:
-            pairs = [[self.replay(replace(data, rows=rows), query).seconds for rows in (data.rows // 10, data.rows)] for data in SHAPES]
-            row(query.name, *(f"{small:.2f} s, {large:.2f} s ({large / small:.0f} times)" for small, large in pairs))
+            pairs = [
+                [
+                    self.replay(replace(data, rows=rows), query).seconds
+                    for rows in (data.rows // 10, data.rows)
+                ]
+                for data in SHAPES
+            ]
+            row(
+                query.name,
+                *(f"{small:.2f} s, {large:.2f} s ({large / small:.0f} times)" for small, large in pairs),
+            )
 
     def formats(self) -> None:
         data = Data(2_000_000, shops=1000, disorder=20)
         heading(f"{data.rows:,} rows in and out", "Tidemark")
         for output in ("summary", "csv", "tableau", "json", "final"):
-            row(f"`--format {output}`", f"{self.replay(data, Query('all', 'SELECT * FROM orders'), output).seconds:.2f} s")
+            row(
+                f"`--format {output}`",
+                f"{self.replay(data, Query('all', 'SELECT * FROM orders'), output).seconds:.2f} s",
+            )
+
+    def sweep(self) -> None:
+        data = Data(1_000_000, shops=1000, disorder=20)
+        heading(f"20 delays, {data.rows:,} rows", "`run`", "`sweep`", "In runs")
+        for query in WINDOWS:
+            if "window_start" not in query.sql:
+                continue
+            script = self.script(data, query.sql)
+            sweep: list[str | Path] = [
+                self.tidemark,
+                "sweep",
+                script,
+                "--delays",
+                "0s..19s/1s",
+                "--format",
+                "json",
+            ]
+            found = json.loads(output_of(sweep))["delays"][5]
+            delayed = [
+                str(self.tidemark),
+                "run",
+                str(script),
+                "--format",
+                "summary",
+                "--watermark-delay",
+                "5s",
+            ]
+            told = subprocess.run(delayed, check=True, capture_output=True, text=True).stderr
+            if f" {found['late_rows']} late, {found['dropped_rows']} dropped" not in told:
+                sys.exit(f"sweep found {found}, but run says: {told}")
+            one, twenty = self.replay(data, query).seconds, cost_of(sweep).seconds
+            row(query.name, f"{one:.2f} s", f"{twenty:.2f} s", f"{twenty / one:.1f}")
+
+    def check(self) -> None:
+        heading("`check`", "Cases", "Cases a second")
+        for title, cases, options in (
+            ("the simulator against the model", 20_000, ["--jobs", "2"]),
+            ("Flink, with start-up and shrinking", 1000, ["--engine", "flink"]),
+        ):
+            command = [
+                str(self.tidemark),
+                "check",
+                "--cases",
+                str(cases),
+                "--out",
+                str(self.folder / "check"),
+            ]
+            start = time.perf_counter()
+            if subprocess.run([*command, *options], check=False, capture_output=True).returncode > 1:
+                sys.exit(f"checking {title} failed")
+            row(title, f"{cases:,}", f"{cases / (time.perf_counter() - start):,.0f}")
 
 
 def main() -> None:
     parts: dict[str, Callable[[Bench], None]] = {
-        part.__name__: part for part in (Bench.lab, Bench.windows, Bench.operators, Bench.scaling, Bench.formats)
+        part.__name__: part
+        for part in (
+            Bench.lab,
+            Bench.windows,
+            Bench.operators,
+            Bench.scaling,
+            Bench.formats,
+            Bench.sweep,
+            Bench.check,
+        )
     }
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("parts", nargs="*", help="the tables to measure; all by default")
     parser.add_argument("--tidemark", type=Path, default=ROOT / "build/tidemark")
-    parser.add_argument("--data", type=Path, default=ROOT / "build/bench", help="where to keep about 1 GB of input")
+    parser.add_argument(
+        "--data", type=Path, default=ROOT / "build/bench", help="where to keep about 1 GB of input"
+    )
     parser.add_argument("--flink-parallelism", type=int, default=1)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):

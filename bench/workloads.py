@@ -69,7 +69,9 @@ TEN_MINUTES = "INTERVAL '10' MINUTE"
 TUMBLED = f"TUMBLE(TABLE orders, DESCRIPTOR(ts), {TEN_MINUTES})"
 BUCKET = "time_bucket(INTERVAL 10 MINUTE, ts)"
 TOTALS = "shop, COUNT(*) AS n, SUM(amount) AS revenue"
-HALVES = "(SELECT * FROM {0} WHERE MOD(order_id, 2) = 0) a JOIN (SELECT * FROM {0} WHERE MOD(order_id, 2) = 1) b"
+HALVES = (
+    "(SELECT * FROM {0} WHERE MOD(order_id, 2) = 0) a JOIN (SELECT * FROM {0} WHERE MOD(order_id, 2) = 1) b"
+)
 
 WINDOWS = [
     Query("TUMBLE", windowed("TUMBLE", TEN_MINUTES), f"SELECT {BUCKET}, {TOTALS} FROM orders GROUP BY ALL"),

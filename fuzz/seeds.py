@@ -10,7 +10,12 @@ SCENARIOS = Path(__file__).resolve().parent.parent / "scenarios"
 def seeds(reader: str) -> list[str]:
     if reader == "tableau":
         return [path.read_text() for path in SCENARIOS.rglob("*.out")]
-    lines = [line for path in SCENARIOS.glob("conformance/*.jsonl") for line in path.read_text().split("\n") if line]
+    lines = [
+        line
+        for path in SCENARIOS.glob("conformance/*.jsonl")
+        for line in path.read_text().split("\n")
+        if line
+    ]
     cases = [json.loads(line) for line in lines]
     if reader == "sql":
         return [case["sql"] if isinstance(case["sql"], str) else "\n".join(case["sql"]) for case in cases]
