@@ -25,7 +25,10 @@ class Migration {
   Status tell() const {
     const std::vector<Effect> effects =
         contrast(own_, other_, Level::Changelog, [&](const Profile& profile) { return answer(profile); });
-    for (const Effect& effect : effects) print(effect_text(effect) + '\n');
+    for (const Effect& effect : effects) {
+      if (&effect != effects.data()) print(fmt::format("With that as in {} on both sides:\n", other_.name));
+      print(effect_text(effect) + '\n');
+    }
     print(fmt::format("From {} to {}: {} of the {} that differ {} this result.\n", own_.name, other_.name,
                       effects.empty() ? "none" : std::to_string(effects.size()),
                       amount(differing_rules(own_, other_).size(), "rule"),
