@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "io/files.hpp"
+#include "properties/features.hpp"
 #include "sim/simulator.hpp"
 
 namespace tidemark {
@@ -37,6 +38,45 @@ bool is_half_an_update(const Sample& sample, std::size_t step) {
          !sample.plan->tables[sample.steps[step].table].key.empty();
 }
 
+/// Flink's manual excepts sessions from window joins. It may run a regular join, which does not wait.
+bool joins_sessions(const Node* node) {
+  const Window* window = window_in(*node);
+  return node->as<Join>() != nullptr && window != nullptr && window->kind == Window::Session;
+}
+
+/// Whether the node reads nothing of the padded side of an outer window or interval join under it.
+bool ignores_padded_side(const Node* node) {
+  if (node->as<Project>() == nullptr && node->as<Aggregate>() == nullptr) return false;
+  const Node& input = node->inputs[0];
+  const auto* join = input.as<Join>();
+  if (join == nullptr || join->pads(0) == join->pads(1)) return false;
+  if (window_in(input) == nullptr && !std::holds_alternative<Join::Interval>(join->timing)) return false;
+  return std::ranges::none_of(exprs_in(*node), [&](const Expr* expr) {
+    return expr->kind == Expr::Column && join->pads(expr->column < input.inputs[0].columns.size() ? 1 : 0);
+  });
+}
+
+/// A planner may remove such a join if an aggregate below or above shows that it repeats no row. The other
+/// side's rows then neither wait for it nor are late for it.
+bool has_needless_join(const Plan& plan) {
+  const std::vector<const Node*> nodes = nodes_of(plan.root);
+  return std::ranges::any_of(nodes, ignores_padded_side) && std::ranges::any_of(nodes, [](const Node* node) {
+           return node->as<Aggregate>() != nullptr || node->as<WindowAggregate>() != nullptr;
+         });
+}
+
+/// Flink may run a regular join over cascaded windows too, and that one also takes late rows.
+bool joins_cascade(const Node* node) {
+  const auto assigns_windows = [](const Node* lower) {
+    const auto* aggregate = lower->as<WindowAggregate>();
+    return lower->as<WindowTable>() != nullptr || (aggregate != nullptr && aggregate->time);
+  };
+  return node->as<Join>() != nullptr && window_in(*node) != nullptr &&
+         std::ranges::any_of(node->inputs, [&](const Node& input) {
+           return std::ranges::count_if(nodes_of(input), assigns_windows) > 1;
+         });
+}
+
 Ruling ruling_on(const Sample& sample, const Answer& answer, Level& level, const Rigour& rigour) {
   const Answer claimed = with_additions_first(answer);
   const auto ask = [&] {
@@ -44,8 +84,9 @@ Ruling ruling_on(const Sample& sample, const Answer& answer, Level& level, const
                  level == Level::Final ? Observed::LastTable : Observed::EveryStep);
   };
   Ruling ruling = ask();
-  if (ruling.kind != Ruling::Illegal || rigour.self_check || level == Level::Final ||
-      !is_half_an_update(sample, ruling.step))
+  if (ruling.kind != Ruling::Illegal || rigour.self_check || level == Level::Final) return ruling;
+  if (!is_half_an_update(sample, ruling.step) &&
+      std::ranges::none_of(nodes_of(sample.plan->root), joins_sessions))
     return ruling;
   level = Level::Final;
   return ask();
@@ -75,6 +116,10 @@ Ruling compare_with_model(Trial& trial, const Rigour& rigour) {
   if (ruling.kind != Ruling::Illegal) return ruling;
   if (rigour.self_check) {
     trial.expected = define(*sample.plan, sample.steps);
+  } else if (has_needless_join(*sample.plan) ||
+             std::ranges::any_of(nodes_of(sample.plan->root), joins_cascade)) {
+    return {.kind = Ruling::Undecided,
+            .reason = "a planner may remove this join, or run it as a regular one"};
   } else if (Level level = trial.level;
              ruling_on(sample, trial.expected, level, rigour).kind == Ruling::Illegal) {
     return {.kind = Ruling::Undecided, .reason = "Tidemark's model and simulator disagree"};

@@ -151,7 +151,9 @@ const std::vector<Law>& laws() {
        "It says nothing of a key with a row at or behind the watermark.", session_splits},
       {"window-time", "A window aggregate or a bare window that shows `window_end` and `window_time`.",
        "`window_time` is 1 ms before `window_end`, on the session's clock.", "The same.", window_time},
-      {"window-once", "A window aggregate that shows its bounds and keys.",
+      {"window-once",
+       "A window aggregate that shows its bounds and keys, unless it regroups the sessions of another "
+       "operator.",
        "Each key's window is emitted once, as +I.", "The same: a late row reopens nothing.", window_once},
       {"never-early",
        "A window aggregate or bare SESSION over one table that shows `window_end`, on an engine that tells "

@@ -236,6 +236,10 @@ Outcome window_time(const Evidence& evidence) {
 Outcome window_once(const Evidence& evidence) {
   const auto result = windowed_result(evidence);
   if (!result || !result->has_spans() || !result->keys) return {};
+  // Flink runs a continuous aggregate over sessions whose key is no longer selected.
+  if (const auto* aggregate = result->last.node->as<WindowAggregate>();
+      aggregate != nullptr && aggregate->attached && result->window.kind == Window::Session)
+    return {};
   std::set<std::pair<Span, Row>> seen;
   for (const auto& [step, op, row] : evidence.answer.changelog) {
     // In an upsert stream +I and +U mean the same.

@@ -74,6 +74,12 @@ TEST_CASE("the laws of TUMBLE and HOP hold with late rows, and catch wrong answe
                  [](auto& changes) { changes[0].row[TimeColumn] = changes[0].row[EndColumn]; });
   tumble.catches("window-once", [](auto& changes) { changes.push_back(changes.back()); });
   tumble.catches("window-once", [](auto& changes) { changes[0].op = Op::UpdateAfter; });
+  const Subject regrouped(
+      "SELECT ws, we, COUNT(*) FROM (SELECT window_start AS ws, window_end AS we FROM SESSION(TABLE t "
+      "PARTITION BY v, DESCRIPTOR(ts), INTERVAL '1' SECOND) GROUP BY window_start, window_end, v) GROUP BY "
+      "ws, we",
+      {1, 1});
+  CHECK(regrouped.outcome("window-once") == Outcome::Inapplicable);
   tumble.catches("never-early", [](auto& changes) { changes[0].step = 0; });
   Subject(counted_in("HOP", five_and_ten), {1, 6, 4, 12, 2}).catches("hop-count", count_one_more);
 }
