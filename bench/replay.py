@@ -104,7 +104,8 @@ class Bench:
     def check_agreement(self, data: Data, query: Query) -> None:
         digest = "SELECT COUNT(*), SUM(n) FROM ({})".format
         script = self.script(data, digest(query.sql))
-        commands = [[self.tidemark, "run", script, "--format", "final"], self.flink(script)]
+        ours: list[str | Path] = [self.tidemark, "run", script, "--format", "final"]
+        commands = [ours, self.flink(script)]
         if query.batch_sql:
             commands.append(self.batch(data, digest(query.batch_sql)))
         answers = [re.findall(r"(\d+)[ |,]+(\d+)", output_of(command))[-1] for command in commands]
