@@ -103,8 +103,9 @@ void note(std::string_view line) {
 std::filesystem::path data_folder() {
   const std::filesystem::path above =
       std::filesystem::canonical("/proc/self/exe").parent_path().parent_path();
-  const std::filesystem::path installed = above / "share" / "tidemark";
-  return std::filesystem::is_directory(installed) ? installed : above;
+  for (const std::filesystem::path& folder : {above / "share" / "tidemark", above})
+    if (std::filesystem::is_directory(folder / "profiles")) return folder;
+  return TIDEMARK_CHECKOUT;  // It was built somewhere else, and not installed.
 }
 
 BadInput file_error(const fs::path& file, const std::string& message, Position where) {

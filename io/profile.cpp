@@ -11,6 +11,14 @@
 namespace tidemark {
 namespace {
 
+/// By file name. They are compiled in, so that the library needs no files.
+const std::map<std::string_view, std::string_view>& embedded_profiles() {
+  static const std::map<std::string_view, std::string_view> files = {
+#include "profiles.inc"
+  };
+  return files;
+}
+
 constexpr int profile_format = 1;
 
 template <auto member>
@@ -130,9 +138,8 @@ std::vector<const Rule*> differing_rules(const Profile& a, const Profile& b) {
 
 std::vector<std::string> bundled_profiles() {
   std::vector<std::string> names;
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(data_folder() / "profiles", absent))
-    if (entry.path().extension() == ".json") names.push_back(entry.path().stem());
+  for (const auto& [file, text] : embedded_profiles())
+    if (file.ends_with(".json")) names.push_back(std::filesystem::path(file).stem());
   std::ranges::sort(names);
   return names;
 }
@@ -140,13 +147,14 @@ std::vector<std::string> bundled_profiles() {
 Profile load_profile(const std::string& name_or_file) {
   std::filesystem::path file = name_or_file;
   if (is_bundled(name_or_file)) {
-    file = data_folder() / "profiles" / (name_or_file + ".json");
+    file += ".json";
   } else if (name_or_file.find_first_of("./") == std::string::npos && !std::filesystem::exists(file)) {
     throw BadInput(fmt::format("there is no profile '{}' (only {}, or a file){}", excerpt(name_or_file),
                                fmt::join(bundled_profiles(), ", "),
                                suggestion(name_or_file, bundled_profiles())));
   }
-  const std::string text = read_text(file);
+  const std::string text =
+      is_bundled(name_or_file) ? std::string(embedded_profiles().at(file.native())) : read_text(file);
   try {
     return profile_from(parse_json(text), file.stem());
   } catch (const BadJson& error) {

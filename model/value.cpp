@@ -40,7 +40,8 @@ Value Value::list(Row items) {
   return {Kind::List, std::bit_cast<std::int64_t>(new Shared{{}, std::move(items)}), 0, shared_mark};
 }
 
-void Value::release(Shared* shared) {
+// Inlined, it bloats every destructor, and GCC 12 warns of a null `shared`.
+[[gnu::noinline]] void Value::release(Shared* shared) {
   if (shared->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) delete shared;
 }
 

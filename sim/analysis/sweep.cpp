@@ -30,6 +30,8 @@ class HastyLane : public SweepLane {
     for (const Node* node : nodes_of(plan.root)) {
       const auto* aggregate = node->as<WindowAggregate>();
       direct_.push_back(takes_source_rows(*node));
+      // What is on time for an upper operator with no delay can be late with one.
+      exact = exact && (direct_.back() || !waits_for_watermark(*node));
       sees_all_windows_.push_back(
           direct_.back() && holds_fixed_windows(*node) &&
           (held_window(*node)->kind == Window::Tumble || (aggregate != nullptr && aggregate->time)));
@@ -207,6 +209,9 @@ Sweep sweep(const Plan& plan, const OpenFeed& steps, std::vector<Millis> delays,
   }
 
   result.monotonic = !reads_watermark(plan) && !hasty.stacked;
+  for (const DelayOutcome& outcome : result.delays)
+    if (result.smallest && (outcome.late <= result.allowed) != (outcome.delay >= *result.smallest))
+      result.monotonic = false;
   for (const DelayOutcome& shorter : result.delays)
     for (const DelayOutcome& longer : result.delays)
       if (shorter.delay < longer.delay && shorter.late < longer.late) result.monotonic = false;

@@ -24,7 +24,9 @@ TEST_CASE("every example runs, and the lab prints what Flink printed", "[cli]") 
        std::filesystem::recursive_directory_iterator(std::filesystem::absolute("scenarios/examples"))) {
     std::filesystem::path file = entry.path();
     if (file.extension() != ".sql") continue;
-    const std::string command = "tidemark run " + shell_quoted(file);
+    std::string command = "tidemark run " + shell_quoted(file);
+    if (file.stem() == "kafka")
+      command += " --input orders=" + shell_quoted(file.parent_path() / "kafka.jsonl");
     const Ran ran = scratch.shell(command);
     CAPTURE(file, ran.err);
     CHECK(ran.status == 0);
