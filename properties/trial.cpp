@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "io/files.hpp"
+#include "model/text.hpp"
 #include "properties/features.hpp"
 #include "sim/simulator.hpp"
 
@@ -77,6 +78,35 @@ bool joins_cascade(const Node* node) {
          });
 }
 
+/// An engine that works in batches may never see a row that is later taken back.
+bool may_skip_failure(const Trial& trial) {
+  return trial.level == Level::Final && trial.expected.fails && !trial.actual.fails &&
+         std::ranges::any_of(nodes_of(trial.sample.plan->root), &Node::updating);
+}
+
+/// Mini-batch emits a batch's results in any order, which an operator above may go by.
+bool reads_order_of_batch(const Plan& plan) {
+  const auto batching = plan.options.find("table.exec.mini-batch.enabled");
+  if (batching == plan.options.end() || lower_ascii(batching->second) != "true") return false;
+  return std::ranges::any_of(nodes_of(plan.root), [](const Node* node) {
+    const auto* rank = node->as<Rank>();
+    const bool by_arrival = (rank != nullptr && (rank->ties != Rank::Unspecified || rank->order.empty())) ||
+                            node->as<Upsert>() != nullptr ||
+                            std::ranges::any_of(calls_in(*node), &AggregateCall::order_sensitive);
+    return by_arrival && below_row_operators(node->inputs[0]).as<Scan>() == nullptr;
+  });
+}
+
+/// Why an answer that the model does not allow may still be right; empty if it cannot be.
+std::string_view planner_liberty(const Trial& trial) {
+  const Plan& plan = *trial.sample.plan;
+  if (has_needless_join(plan)) return "a planner may remove this join";
+  if (std::ranges::any_of(nodes_of(plan.root), joins_cascade))
+    return "a planner may run this join as a regular one";
+  if (may_skip_failure(trial)) return "the row that stops the query may be taken back within a batch";
+  return reads_order_of_batch(plan) ? "the result depends on the order within a batch" : "";
+}
+
 Ruling ruling_on(const Sample& sample, const Answer& answer, Level& level, const Rigour& rigour) {
   const Answer claimed = with_additions_first(answer);
   const auto ask = [&] {
@@ -116,10 +146,8 @@ Ruling compare_with_model(Trial& trial, const Rigour& rigour) {
   if (ruling.kind != Ruling::Illegal) return ruling;
   if (rigour.self_check) {
     trial.expected = define(*sample.plan, sample.steps);
-  } else if (has_needless_join(*sample.plan) ||
-             std::ranges::any_of(nodes_of(sample.plan->root), joins_cascade)) {
-    return {.kind = Ruling::Undecided,
-            .reason = "a planner may remove this join, or run it as a regular one"};
+  } else if (const std::string_view liberty = planner_liberty(trial); !liberty.empty()) {
+    return {.kind = Ruling::Undecided, .reason = std::string(liberty)};
   } else if (Level level = trial.level;
              ruling_on(sample, trial.expected, level, rigour).kind == Ruling::Illegal) {
     return {.kind = Ruling::Undecided, .reason = "Tidemark's model and simulator disagree"};

@@ -134,7 +134,12 @@ Node scan_of(std::size_t place, const ast::From::Table& use, const Environment& 
 }  // namespace
 
 Binder::Binder(const Catalog& declared, const SetOptions& set, const Profile& profile)
-    : catalog(declared), options(set), settings{set.zone(), profile}, ttl(set.ttl()) {}
+    : catalog(declared), options(set), settings{set.zone(), profile}, ttl(set.ttl()) {
+  // Flink's mini-batch form of keep-first deduplication does not wait for the watermark.
+  if (set.is("table.exec.mini-batch.enabled", "true") &&
+      profile.keep_first == Profile::KeepFirst::OnWatermark)
+    settings.profile.keep_first = Profile::KeepFirst::Revised;
+}
 
 std::size_t Binder::table_at(std::size_t place) {
   if (!table_of.contains(place)) {

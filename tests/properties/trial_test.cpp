@@ -8,15 +8,21 @@ using namespace tidemark;
 
 namespace {
 
+Sample trial_sample(const std::string& sql, std::vector<Step> steps) {
+  Sample sample;
+  sample.sql = sql;
+  sample.plan = std::make_shared<const Plan>(compile(sql));
+  steps.push_back({.kind = Step::End});
+  return with_steps(sample, std::move(steps));
+}
+
 /// The verdict on an engine that emits the result of one row of `t` at once, or else nothing at all.
 Verdict verdict_on_haste(const std::string& query, bool emits = true) {
-  Sample sample;
-  sample.sql =
+  const Sample sample = trial_sample(
       "CREATE TABLE t (ts TIMESTAMP(3), WATERMARK FOR ts AS ts);"
       "CREATE TABLE u (ts TIMESTAMP(3), WATERMARK FOR ts AS ts);" +
-      query;
-  sample.plan = std::make_shared<const Plan>(compile(sample.sql));
-  sample = with_steps(sample, {{.row = {Value::timestamp(1000)}}, {.kind = Step::End}});
+          query,
+      {{.row = {Value::timestamp(1000)}}});
   Reply reply{.answer = simulate(*sample.plan, sample.steps)};
   REQUIRE(reply.answer.changelog.size() == 1);
   reply.answer.changelog[0].step = 0;
@@ -56,4 +62,45 @@ TEST_CASE("a join of cascaded windows raises no alarm", "[properties]") {
 TEST_CASE("a join of sessions is held to its last table", "[properties]") {
   CHECK(verdict_on_haste(left_window_join("SESSION", "l.ws, r.ws")) == Verdict::Passed);
   CHECK(verdict_on_haste(left_window_join("SESSION", "l.ws, r.ws"), false) == Verdict::Wrong);
+}
+
+TEST_CASE("a batch may hide a failure on a row that is taken back", "[properties]") {
+  const Sample sample =
+      trial_sample("CREATE TABLE t (v INT) WITH ('changelog-mode' = 'I,UB,UA,D'); SELECT 1 / v FROM t",
+                   {{.row = {Value::integer(0)}}, {.op = Op::Delete, .row = {Value::integer(0)}}});
+  CHECK(examine(sample, {.observes = Observed::LastTable}, nullptr, {}).verdict == Verdict::Undecided);
+  CHECK(examine(sample, {}, nullptr, {}).verdict == Verdict::Wrong);
+}
+
+TEST_CASE("under mini-batch, keep-first deduplication takes a late row", "[properties]") {
+  const auto verdict = [](const std::string& batching) {
+    const Row late = {Value::timestamp(1000)};
+    const Sample sample = trial_sample(
+        "SET 'table.exec.mini-batch.enabled' = '" + batching +
+            "'; CREATE TABLE t (ts TIMESTAMP(3), WATERMARK FOR ts AS ts);"
+            "SELECT ts FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY ts) AS rn FROM t) WHERE rn = 1",
+        {{.row = {Value::timestamp(2000)}}, {.row = late}});
+    Reply reply{.observes = Observed::LastTable};
+    reply.answer.changelog = {{2, Op::Insert, late}};
+    return examine(sample, reply, nullptr, {}).verdict;
+  };
+  CHECK(verdict("true") == Verdict::Passed);
+  CHECK(verdict("false") == Verdict::Wrong);
+}
+
+TEST_CASE("under mini-batch, an operator's results arrive in any order", "[properties]") {
+  const auto verdict = [](const std::string& batching) {
+    const Row second = {Value::integer(2)};
+    const Sample sample = trial_sample(
+        "SET 'table.exec.mini-batch.enabled' = '" + batching +
+            "'; CREATE TABLE t (v INT, pt AS PROCTIME()); CREATE VIEW firsts AS SELECT v, pt FROM "
+            "(SELECT *, ROW_NUMBER() OVER (PARTITION BY v ORDER BY pt) AS rn FROM t) WHERE rn = 1;"
+            "SELECT v FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY pt) AS rn FROM firsts) WHERE rn = 1",
+        {{.row = {Value::integer(1)}}, {.row = second}});
+    Reply reply{.observes = Observed::LastTable};
+    reply.answer.changelog = {{2, Op::Insert, second}};
+    return examine(sample, reply, nullptr, {}).verdict;
+  };
+  CHECK(verdict("true") == Verdict::Undecided);
+  CHECK(verdict("false") == Verdict::Wrong);
 }
