@@ -44,7 +44,7 @@ rc::Gen<Sample> samples_and_their_shrinks(const SampleSource& source) {
 }  // namespace
 
 TEST_CASE("the simulator equals the model, and a run reaches every feature, situation and law",
-          "[properties]") {
+          "[properties][slow]") {
   std::vector<std::unique_ptr<Engine>> engines;
   engines.push_back(oracle_engine());
   Summary summary;

@@ -55,7 +55,7 @@ std::size_t rows_in(const Finding& finding) {
 
 }  // namespace
 
-TEST_CASE("a default check kills every mutant with a few rows", "[properties]") {
+TEST_CASE("a default check kills every mutant with a few rows", "[properties][slow]") {
   std::vector<std::size_t> rows;
   for (const Mutant& mutant : all_mutants()) {
     CAPTURE(mutant.name);
@@ -102,7 +102,7 @@ TEST_CASE("an engine gets only the features that it lists, and as many cases", "
   CHECK(summary.laws_applied.of("tumble-count") > 0);
 }
 
-TEST_CASE("two faults are each shown once, however many engines look", "[properties]") {
+TEST_CASE("two faults are each shown once, however many engines look", "[properties][slow]") {
   const Answering both = [windows = mutant_named("the gap is applied twice"),
                           sums = mutant_named("MAX keeps a retracted value")](const Plan& plan,
                                                                               const Steps& steps) {
