@@ -12,7 +12,8 @@ namespace tidemark {
 namespace {
 
 void check_reach(std::int64_t days) {
-  if (std::abs(days) > calendar_reach) throw NotModelled("a date more than 27,000 years from 1970");
+  if (std::abs(days) > calendar_reach)
+    throw NotModelled("Tidemark does not model a date more than 27,000 years from 1970");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sql/binder.hpp"
+#include "sql/parser.hpp"
 #include "sql/rewrite.hpp"
 
 namespace tidemark {
@@ -114,6 +115,11 @@ Node bind_query(const ast::Query& query, Environment environment, bool outermost
   if (++environment.binder.selects > max_selects)
     throw InvalidSql(
         fmt::format("with its views written out, the query is past the limit of {} SELECTs", max_selects),
+        query.where);
+  if (++environment.depth > max_nesting)
+    throw InvalidSql(
+        fmt::format("with its views written out, the query nests deeper than the limit of {} levels",
+                    max_nesting),
         query.where);
   for (const ast::NamedQuery& named : query.with) environment.with.push_back(&named);
   std::vector<SortKey> keys;

@@ -151,7 +151,7 @@ std::size_t Binder::table_at(std::size_t place) {
 }
 
 Node bind_named(const ast::From::Table& table, const Environment& environment) {
-  Environment inside{environment.binder, environment.visible, environment.with};
+  Environment inside{environment.binder, environment.visible, environment.with, environment.depth};
   while (!inside.with.empty()) {
     const ast::NamedQuery* named = inside.with.back();
     inside.with.pop_back();

@@ -34,6 +34,7 @@ struct Environment {
   Binder& binder;
   std::size_t visible;  ///< How many declarations it sees.
   std::vector<const ast::NamedQuery*> with;
+  std::size_t depth = 0;  ///< How many queries and views it lies in.
   Correlation* outer = nullptr;
   std::map<std::string, Millis> ttl_hints;  ///< By table name or alias.
 

@@ -58,7 +58,7 @@ std::optional<Value> text_to_date(std::string_view text) {
 std::optional<Value> text_to_time(std::string_view text, const Type& type) {
   if (const std::size_t sign = text.find_first_of("+-");
       sign < text.size() && sign > text.find(':') && parse_offset(text.substr(sign))) {
-    throw NotModelled("CAST of a time with an offset to TIME");
+    throw NotModelled("Tidemark does not model CAST of a time with an offset to TIME");
   }
   return parse_value(text.find(':') == std::string_view::npos ? std::string(text) + ":00" : std::string(text),
                      type);

@@ -91,7 +91,7 @@ const Function& find_function(std::string_view name, Position where) {
   const auto& by_name = functions_by_name();
   if (const auto found = by_name.find(name); found != by_name.end()) return *found->second;
   if (std::ranges::find(unmodelled_functions, name) != unmodelled_functions.end()) {
-    throw NotModelled(fmt::format("the function {}", name), where);
+    throw NotModelled(fmt::format("Tidemark does not model the function {}", name), where);
   }
   std::vector<std::string> names;
   names.reserve(by_name.size());

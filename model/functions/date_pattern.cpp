@@ -33,7 +33,8 @@ struct PatternField {
   bool is_any_of(std::string_view letters) const { return letters.find(letter) != std::string_view::npos; }
   bool is_number() const { return is_any_of("yuYdDHhkKmsSn") || (is_any_of("ML") && width < 3); }
   [[noreturn]] void refuse() const {
-    throw NotModelled(fmt::format("'{}' in a date pattern", std::string(width, letter)));
+    throw NotModelled(
+        fmt::format("Tidemark does not model '{}' in a date pattern", std::string(width, letter)));
   }
 };
 
@@ -83,7 +84,8 @@ std::shared_ptr<const std::vector<PatternField>> fields_of(std::string_view patt
 
 void check_gregorian(Millis wall, DateDialect dialect) {
   if (wall < days_of({dialect == DateDialect::Simple ? 1583 : 1}) * one_day) {
-    throw NotModelled("a date pattern on a year before 1, or one that Java reads as Julian");
+    throw NotModelled(
+        "Tidemark does not model a date pattern on a year before 1, or one that Java reads as Julian");
   }
 }
 

@@ -21,7 +21,7 @@ Value digest_of(std::string_view bytes, const EVP_MD* algorithm) {
   std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
   unsigned size = 0;
   if (EVP_Digest(bytes.data(), bytes.size(), digest.data(), &size, algorithm, nullptr) == 0) {
-    throw NotModelled("a digest that this system's OpenSSL lacks");
+    throw NotModelled("Tidemark does not model a digest that this system's OpenSSL lacks");
   }
   return Value::text(hex_text(std::string(digest.begin(), digest.begin() + size)));
 }
@@ -44,7 +44,8 @@ Value sha2_digest(Args a) {
 Value hash_code(Args a) {
   if (a.type(0).is_text())
     return Value::integer(wrap_integer(std::abs(std::int64_t{java_hash(a.text(0))}), Type::Int));
-  if (!a.type(0).is_integer()) throw NotModelled("HASH_CODE of " + to_string(a.type(0)));
+  if (!a.type(0).is_integer())
+    throw NotModelled("Tidemark does not model HASH_CODE of " + to_string(a.type(0)));
   return a.type(0).kind == Type::BigInt
              ? Value::integer(wrap_integer(a.integer(0) ^ a.integer(0) >> 32, Type::Int))
              : a[0];
@@ -78,7 +79,7 @@ std::string charset_named(std::string_view name) {
                                     "ISO-8859-1", "UTF-16", "UTF-16BE", "UTF-16LE"};
   std::string charset = upper_ascii(name);
   if (std::ranges::find(known, charset) == known.end())
-    throw NotModelled("the character set " + quoted_excerpt(name));
+    throw NotModelled("Tidemark does not model the character set " + quoted_excerpt(name));
   return charset;
 }
 

@@ -13,6 +13,14 @@
 namespace tidemark {
 namespace {
 
+constexpr std::size_t max_replacement_size = 200'000;
+
+std::size_t operator_count(const Expr& expr) {
+  std::size_t count = 1;
+  for (const Expr& argument : expr.arguments) count += operator_count(argument);
+  return count;
+}
+
 /// A kind of parameter.
 struct Family {
   std::string_view name;
@@ -160,7 +168,8 @@ Run run_strict(Strict compute, const Settings& settings) { return Eager<true>{co
 std::optional<Type> widest_type(const Type& a, const Type& b) {
   auto common = common_type(a, b);
   if (!common && is_datetime(a) && is_datetime(b)) {
-    throw NotModelled(fmt::format("a choice between {} and {} without a CAST", to_string(a), to_string(b)));
+    throw NotModelled(fmt::format("Tidemark does not model a choice between {} and {} without a CAST",
+                                  to_string(a), to_string(b)));
   }
   if (common && (common->is_floating() || common->is_timestamp())) common->kind = std::max(a.kind, b.kind);
   return common;
@@ -177,6 +186,10 @@ Expr call(std::string_view name, std::vector<Expr> arguments, const Settings& se
     check_parameters(function, bound);
     const auto* typing = std::get_if<Typing>(&function.result);
     expr.type = typing != nullptr ? (*typing)(bound) : std::get<Type>(function.result);
+    // A replacement may repeat its arguments, so nested calls could grow exponentially.
+    if (bound.replacement && operator_count(*bound.replacement) > max_replacement_size)
+      throw InvalidSql(
+          fmt::format("written out, this call is past the limit of {} operators", max_replacement_size));
     if (bound.replacement) return std::move(*bound.replacement);
     expr.run = run_of(function, bound);
   } catch (Error& error) {

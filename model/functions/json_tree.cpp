@@ -136,13 +136,14 @@ std::string big_decimal_text(std::string_view number) {
 
 JsonPath::JsonPath(std::string_view path) {
   constexpr std::size_t longest_path = 2000;
-  if (path.size() > longest_path) throw NotModelled("a JSON path of more than 2000 bytes");
+  if (path.size() > longest_path)
+    throw NotModelled("Tidemark does not model a JSON path of more than 2000 bytes");
   Scanner in{trim_blanks(path)};
   const std::string mode = lower_ascii(in.rest.substr(0, in.rest.find(' ')));
   lax_ = mode == "lax";
   if (lax_ || mode == "strict") in.rest = trim_blanks(in.rest.substr(mode.size()));
   const auto not_modelled = [&] {
-    return NotModelled(fmt::format("the JSON path {}", quoted_excerpt(path)));
+    return NotModelled(fmt::format("Tidemark does not model the JSON path {}", quoted_excerpt(path)));
   };
   const auto take_until = [&](std::string_view ends) {
     const std::string_view taken = in.rest.substr(0, in.rest.find_first_of(ends));

@@ -38,7 +38,7 @@ struct Conversion {
 
   bool has(char flag) const { return flags.find(flag) != std::string::npos; }
   [[noreturn]] void refuse() const {
-    throw NotModelled(fmt::format("this use of %{}{} in PRINTF", flags, letter));
+    throw NotModelled(fmt::format("Tidemark does not model this use of %{}{} in PRINTF", flags, letter));
   }
 };
 

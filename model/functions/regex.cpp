@@ -47,7 +47,8 @@ void check_flags(std::string_view group, std::string_view pattern) {
   const std::string_view flags = group.substr(0, group.find_first_not_of("idmsuxU"));
   const auto has = [&](char flag) { return flags.find(flag) != std::string_view::npos; };
   if (has('U') || (has('i') && !has('u') && character_count(pattern) < std::ssize(pattern))) {
-    throw NotModelled(fmt::format("the flags in the regular expression {}", quoted_excerpt(pattern)));
+    throw NotModelled(fmt::format("Tidemark does not model the flags in the regular expression {}",
+                                  quoted_excerpt(pattern)));
   }
 }
 
@@ -93,7 +94,8 @@ Regex::Regex(std::string_view pattern) : state_(std::make_unique<State>()) {
   matcher->setTimeLimit(most_regex_steps, status);
   if (status == U_REGEX_UNIMPLEMENTED || status == U_REGEX_PROPERTY_SYNTAX ||
       status == U_REGEX_PATTERN_TOO_BIG) {
-    throw NotModelled(fmt::format("the regular expression {}", quoted_excerpt(pattern)));
+    throw NotModelled(
+        fmt::format("Tidemark does not model the regular expression {}", quoted_excerpt(pattern)));
   }
   if (U_SUCCESS(status)) state_->matcher = std::move(matcher);
 }
@@ -115,7 +117,8 @@ void Regex::search(std::string_view text) {
 bool Regex::next() {
   UErrorCode status = U_ZERO_ERROR;
   const bool found = state_->matcher->find(status);
-  if (U_FAILURE(status)) throw NotModelled("a regular expression that backtracks this much");
+  if (U_FAILURE(status))
+    throw NotModelled("Tidemark does not model a regular expression that backtracks this much");
   return found;
 }
 

@@ -60,7 +60,7 @@ const TimeUnit& unit_named(std::string_view name) {
 const TimeUnit& measurable_unit(const Call& call, std::size_t i) {
   const TimeUnit& unit = unit_named(call.arguments[i].value.text());
   if (unit.months == 0 && unit.millis == 0)
-    throw NotModelled(fmt::format("{} with the unit {}", call.name, unit.name));
+    throw NotModelled(fmt::format("Tidemark does not model {} with the unit {}", call.name, unit.name));
   return unit;
 }
 

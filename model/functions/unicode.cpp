@@ -17,7 +17,8 @@ bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0x
 
 void check_string_size(std::int64_t bytes) {
   if (bytes > max_string_bytes)
-    throw NotModelled(fmt::format("a string of more than {} MiB", max_string_bytes >> 20));
+    throw NotModelled(
+        fmt::format("Tidemark does not model a string of more than {} MiB", max_string_bytes >> 20));
 }
 
 std::int64_t character_count(std::string_view text) { return std::ranges::count_if(text, starts_character); }

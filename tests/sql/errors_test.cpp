@@ -110,5 +110,12 @@ TEST_CASE("SQL past a limit is refused, and the limit is named", "[sql]") {
   CHECK_NOTHROW(compile("SELECT " + repeated("(", 150) + "1" + repeated(" + 1", 900) + repeated(")", 150)));
 }
 
+TEST_CASE("a short text that stands for a huge query is refused", "[sql][slow]") {
+  std::string chain = "WITH v0 AS (SELECT 1)";
+  for (int i = 0; i < 1500; ++i) chain += fmt::format(", v{} AS (TABLE v{})", i + 1, i);
+  CHECK_THROWS_AS(compile(chain + " TABLE v1500"), InvalidSql);
+  CHECK_THROWS_AS(compile("SELECT " + repeated("NULLIF(", 40) + "1" + repeated(", 2)", 40)), InvalidSql);
+}
+
 }  // namespace
 }  // namespace tidemark
