@@ -22,7 +22,7 @@ std::vector<std::filesystem::directory_entry> entries_in(const Path& folder) {
   for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable))
     if (const std::string name = entry.path().filename(); !name.starts_with('.') && name != "__MACOSX")
       entries.push_back(entry);
-  std::sort(entries.begin(), entries.end());
+  std::ranges::sort(entries);
   return entries;
 }
 
@@ -62,7 +62,7 @@ const Path* key_for(const Path& folder, const std::vector<Path>& keys) {
 /// The teacher's folder of the lesson that `folder` lies in. A student cannot have put it there.
 std::optional<Path> enclosing_teacher(const Path& folder) {
   for (Path inner = folder; inner != inner.parent_path(); inner = inner.parent_path())
-    if (const Path teacher = inner.parent_path() / teacher_folder;
+    if (Path teacher = inner.parent_path() / teacher_folder;
         (inner.filename() == student_folder || inner.filename() == class_folder) && has_keys(teacher))
       return teacher;
   return {};

@@ -20,7 +20,7 @@ struct Gathering {
 };
 
 /// `teacher` may be empty. Throws BadInput.
-Gathering gather_submissions(const std::filesystem::path& folder, const std::filesystem::path& teacher);
+Gathering gather_submissions(const std::filesystem::path& given, const std::filesystem::path& teacher);
 
 /// The files that can earn marks. It follows no link, and tells what it passes over.
 lessons::Files handed_in(const Submission& submission, const lessons::Variant& variant,

@@ -261,12 +261,12 @@ ArrivalChain Replay::arrive_declared(const Plan& original, const Plan& plan, con
   return arrive(plan, inputs, options);
 }
 
-ArrivalChain Replay::undelayed(const Plan& plan) {
-  Plan& copy = undelayed_[&plan] = declared(plan);
+ArrivalChain Replay::undelayed(const Plan& original) {
+  Plan& copy = undelayed_[&original] = declared(original);
   set_watermark_delay(copy, 0);
   ArrivalOptions options = arrival_options;
   options.watermark_steps = true;
-  return told(arrive_declared(plan, copy, options, true));
+  return told(arrive_declared(original, copy, options, true));
 }
 
 ArrivalChain Replay::told(ArrivalChain arrival) {

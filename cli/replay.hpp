@@ -24,7 +24,7 @@ class Replay {
   const ArrivalChain& arrival(const Plan& plan);
   std::unique_ptr<Feed> steps(const Plan& plan) { return arrival(plan).open(); }
   /// Another arrival, in which the watermarks have no delay and are steps. The plan stays as it is.
-  ArrivalChain undelayed(const Plan& plan);
+  ArrivalChain undelayed(const Plan& original);
   /// The plan as the script has it, whatever arrival made of its watermarks.
   const Plan& declared(const Plan& plan) const { return declared_.at(&plan - plans_.data()); }
   /// The same query, with the same watermarks, under another profile. Throws what `compile` throws.

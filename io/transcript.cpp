@@ -4,6 +4,7 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <span>
 
 #include "io/files.hpp"
 #include "io/tableau.hpp"
@@ -157,10 +158,11 @@ class TranscriptReader {
 std::string saved_text(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
   std::int32_t mark = 0;
-  const auto size = static_cast<std::int32_t>(std::min(bytes.size(), max_text_size));
-  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), size, &mark, &status);
+  const std::span<const char> whole(bytes.substr(0, max_text_size));
+  const auto size = static_cast<std::int32_t>(whole.size());
+  const char* encoding = ucnv_detectUnicodeSignature(whole.data(), size, &mark, &status);
   std::string text;
-  return icu::UnicodeString(bytes.data() + mark, size - mark, encoding != nullptr ? encoding : "UTF-8")
+  return icu::UnicodeString(whole.data() + mark, size - mark, encoding != nullptr ? encoding : "UTF-8")
       .toUTF8String(text);
 }
 

@@ -41,7 +41,7 @@ void read_times(const Located& data, const Lesson& lesson, DataShape& shape) {
   shape.late = data.has("late") && data["late"].truth();
   shape.disorder = duration_or(data, "disorder", shape.late ? shape.span / 2 : 0);
   if (shape.grid <= 0 || shape.span < shape.grid)
-    data.refuse("\"grid\" must be above 0, and at most \"span\"");
+    data.refuse(R"("grid" must be above 0, and at most "span")");
   shape.start =
       !data.has("start")
           ? usual_start

@@ -137,7 +137,7 @@ Lacks lacks_of(const Lesson& lesson, const std::vector<std::optional<std::size_t
 constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
 
 Lacks once_each(Lacks lacks) {
-  lacks.erase(std::unique(lacks.begin(), lacks.end()), lacks.end());
+  lacks.erase(std::ranges::unique(lacks).begin(), lacks.end());
   return lacks;
 }
 

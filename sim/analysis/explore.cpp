@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <random>
+#include <ranges>
 
 #include "model/source.hpp"
 #include "sim/analysis/fingerprint.hpp"
@@ -85,8 +86,8 @@ class Explorer {
   void take(const Plan& declared, const Step& step, Millis clock) {
     if (step.kind == Step::End) ends_ = true;
     if (step.kind == Step::Watermark) {
-      const auto before = std::find_if(rows_.rbegin(), rows_.rend(),
-                                       [&](const GivenRow& row) { return row.step.table == step.table; });
+      const auto before = std::ranges::find_if(
+          std::views::reverse(rows_), [&](const GivenRow& row) { return row.step.table == step.table; });
       if (before == rows_.rend())
         prelude_.push_back(step);
       else

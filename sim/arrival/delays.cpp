@@ -36,7 +36,13 @@ class DelayDice {
     for (int whole = 0;; ++whole) {
       const double first = fraction();
       bool odd = true;
-      for (double last = first, next = 0; (next = fraction()) < last; last = next) odd = !odd;
+      double last = first;
+      double next = fraction();
+      while (next < last) {
+        odd = !odd;
+        last = next;
+        next = fraction();
+      }
       if (odd) return whole + first;
     }
   }

@@ -100,8 +100,8 @@ OpenFeed partitioned_feed(const Plan& plan, OpenFeed input, std::size_t table, c
     return record.step.kind == Step::Change && record.step.table == table;
   };
   const auto assign = [&](auto partition_of) {
-    return edited_feed(input, [=](Record& record) mutable {
-      if (is_own(record)) record.partition = static_cast<int>(partition_of(record.step.row));
+    return edited_feed(input, [=, choose = std::move(partition_of)](Record& record) mutable {
+      if (is_own(record)) record.partition = static_cast<int>(choose(record.step.row));
       return 1;
     });
   };

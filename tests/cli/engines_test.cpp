@@ -104,7 +104,7 @@ TEST_CASE("the suite holds an engine to its own profile, and to no other", "[cli
   CHECK(has(own.out, "right by the engine's profile"));
   CHECK(scratch.shell(test + "--profile flink --save other.json").status == 1);
 
-  scratch.shell("sed -i 's/\"engine\": *\"tidemark\"/\"engine\": \"<b>|\"/' other.json");
+  scratch.shell(R"(sed -i 's/"engine": *"tidemark"/"engine": "<b>|"/' other.json)");
   const std::string page = scratch.shell("tidemark scoreboard own.json other.json").out;
   CHECK(has(page, "&lt;b&gt;|"));
   CHECK(!has(page, "<b>"));

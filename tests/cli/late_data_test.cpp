@@ -105,7 +105,7 @@ TEST_CASE("a dump gives the same replay however its lines are interleaved", "[cl
   CHECK(has(usual, "changelog"));
   for (const std::string filter :
        {"sort kafka.jsonl", "tac kafka.jsonl", "cat kafka.jsonl kafka.jsonl", "gzip <kafka.jsonl"})
-    CHECK(examples.say(filter + " | " + run + "- 2>/dev/null") == usual);
+    CHECK(examples.say(fmt::format("{} | {}- 2>/dev/null", filter, run)) == usual);
 }
 
 TEST_CASE("a dump feeds keys, metadata, Avro and tombstones", "[cli]") {

@@ -28,7 +28,7 @@ Answering editing(std::function<void(Kind&)> edit) {
 }
 
 template <class Timing>
-Answering editing_joins(std::function<void(Join&, Timing&)> edit) {
+Answering editing_joins(const std::function<void(Join&, Timing&)>& edit) {
   return editing<Join>([=](Join& join) {
     if (auto* timing = std::get_if<Timing>(&join.timing)) edit(join, *timing);
   });

@@ -157,7 +157,7 @@ bool can_take_over(const Node& node, const Plan& plan) {
     return false;
   const auto is_one_sided = [](const Node* each) { return each->inputs.size() < 2; };
   return std::ranges::all_of(nodes_of(node), is_one_sided) &&
-         !(op->window.kind == Window::Session && node.inputs[0].updating);
+         (op->window.kind != Window::Session || !node.inputs[0].updating);
 }
 
 Answer answer_with(Fault fault, const Plan& plan, const Steps& steps) {
