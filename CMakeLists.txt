@@ -21,6 +21,9 @@ tidemark_folder(sql PUBLIC tidemark::model)
 tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::flat_hash_map absl::btree)
 tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json
                    PRIVATE absl::strings simdjson::simdjson ICU::uc ZLIB::ZLIB Threads::Threads)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(tidemark_io PRIVATE -mprfchw) # Lets the reader prefetch in order to write.
+endif()
 tidemark_embed(tidemark_io profiles)
 target_compile_definitions(tidemark_io PRIVATE TIDEMARK_CHECKOUT="${PROJECT_SOURCE_DIR}")
 tidemark_folder(properties PUBLIC tidemark::sql tidemark::sim tidemark::io rapidcheck Threads::Threads)

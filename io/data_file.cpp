@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <cstring>
 #include <mutex>
+#include <span>
 #include <thread>
 
 #include "io/files.hpp"
@@ -41,6 +42,20 @@ std::unique_ptr<RowParser> parser_for(const std::string& path, const Table& tabl
     throw NotModelled(fmt::format("the format '{}' is not modelled", format), table.where);
   return json_parser(std::move(lines), table, zone,
                      format.starts_with("debezium") ? "debezium-json" : "json");
+}
+
+/// Rows go back and forth between two cores' caches, so each side asks for them well before it needs them.
+template <bool to_write>
+void prefetch_ahead(const DataFile::Entry* entry, const DataFile::Entry* end) {
+  constexpr std::ptrdiff_t ahead = 12;
+  constexpr std::size_t cache_line = 64;
+  if (end - entry <= 2 * ahead) return;
+  const auto prefetch = [](std::span<const std::byte> bytes) {
+    for (std::size_t at = 0; at < bytes.size(); at += cache_line) __builtin_prefetch(&bytes[at], to_write);
+    if (!bytes.empty()) __builtin_prefetch(&bytes.back(), to_write);
+  };
+  prefetch(std::as_bytes(std::span(entry + 2 * ahead, 1)));
+  prefetch(std::as_bytes(std::span(entry[ahead].step.row)));
 }
 
 }  // namespace
@@ -103,6 +118,7 @@ struct DataFile::Shared {
       for (batch.size = 0; batch.size < batch_size; ++batch.size) {
         Entry& entry =
             batch.size < batch.entries.size() ? batch.entries[batch.size] : batch.entries.emplace_back();
+        prefetch_ahead<true>(&entry, batch.entries.data() + batch.entries.size());
         if (!parser->next(entry.step)) return false;
         entry.line = parser->line();
         entry.position = parser->position();
@@ -173,6 +189,7 @@ DataFile::Entry* DataFile::next() {
     next_ = batch.entries.data();
     end_ = next_ + batch.size;
   }
+  prefetch_ahead<false>(next_, end_);
   return next_++;
 }
 

@@ -17,9 +17,10 @@ constexpr std::string_view trim_blanks(std::string_view text) {
   return text;
 }
 
-/// The number that is the whole of `text`, which may begin with a plus sign.
+/// The number that is the whole of `text`, which may begin with a plus sign. It is inlined because
+/// returning the optional stalls the processor, which costs more than the parsing.
 template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
+[[gnu::always_inline]] inline std::optional<Number> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
