@@ -28,6 +28,9 @@ public final class FlinkScript {
         tables.toChangelogStream(tables.sqlQuery(statement)).filter(row -> (last = row) == null);
         job.execute();
         System.out.println(last);
+      } else if (statement.strip().startsWith("SET")) {
+        String[] quoted = statement.split("'");
+        tables.getConfig().set(quoted[1], quoted[3]);
       } else if (!statement.isBlank()) {
         tables.executeSql(statement).await();
       }
