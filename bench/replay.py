@@ -138,7 +138,7 @@ class Bench:
         for query in OTHERS:
             row(query.name, *self.beside_flink(data, query))
         row("TUMBLE from JSON Lines", *self.beside_flink(replace(data, format="json"), WINDOWS[0]))
-        for query in WINDOWS:
+        for query in WINDOWS[:2]:
             row(f"{query.name}, {SHAPES[1]}", *self.beside_flink(SHAPES[1], query))
 
     def scaling(self) -> None:
