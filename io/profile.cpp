@@ -74,6 +74,10 @@ const std::vector<Rule>& all_rules() {
           "window_closes",
           {{"last-millisecond", "a window closes when the watermark reaches its end minus 1 ms"},
            {"end", "a window closes when the watermark reaches its end"}}),
+      rule_for<&Profile::window_time>(
+          "window_time", {{"last-millisecond", "window_time is the end minus 1 ms"},
+                          {"last-microsecond",
+                           "window_time is the end minus 1 µs, so a session over it closes 1 ms later"}}),
       rule_for<&Profile::watermark_start>(
           "watermark_start",
           {{"after-epoch", "a WATERMARK expression gives no watermark until it passes the start of 1970"},
@@ -93,7 +97,9 @@ const std::vector<Rule>& all_rules() {
       rule_for<&Profile::late_in_interval_join>(
           "late_in_interval_join",
           {{"joined", "an interval join pairs a late row with the rows that it still holds"},
-           {"dropped", "an interval join drops a row at or before the watermark"}}),
+           {"dropped",
+            "an interval join drops a row at or before the watermark, and holds any other until the "
+            "watermark passes its last match"}}),
       rule_for<&Profile::keep_first>(
           "keep_first",
           {{"on-watermark",

@@ -20,7 +20,7 @@ inline bool is_late(const Window& window, Span own, Span merged, const Context& 
 /// Whether a value of `column` is at or before the watermark. A window's time lies at the very end of its
 /// millisecond, so that an open window's result is never late.
 inline bool is_reached(const Column& column, Millis time, Millis watermark) {
-  return time < watermark || (time == watermark && column.window.size == 0);
+  return time < watermark || (time == watermark && !column.is_of_window());
 }
 
 inline bool waits(const KeepFirst& /*first*/, const Settings& settings) {
@@ -82,10 +82,14 @@ inline Millis last_match(const Join::Interval& interval, std::size_t side, Milli
   return side == 0 ? time - interval.lower : time + interval.upper;
 }
 
-/// Whether a row that has just arrived can still expect a partner.
-inline bool is_held(const Join::Interval& interval, std::size_t side, Millis time, const Context& now) {
+/// Whether a row that has just arrived can still expect a partner. Flink gives up on it a millisecond sooner
+/// than on a row that it holds.
+inline bool is_held(const Join::Interval& interval, std::size_t side, Millis time, const Context& now,
+                    const Settings& settings) {
+  const bool sooner =
+      !interval.processing && settings.profile.late_in_interval_join == Profile::LateInJoin::Joined;
   return interval.lower <= interval.upper &&
-         last_match(interval, side, time) > progress(interval, now) - (interval.processing ? 1 : 0);
+         last_match(interval, side, time) >= progress(interval, now) + (sooner ? 1 : 0);
 }
 
 /// The column of input `side` whose event time the operator goes by.

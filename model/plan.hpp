@@ -23,6 +23,8 @@ struct Column {
   Time time = Plain;
   Bound bound = None;
   Window window;  ///< Whose bound it is.
+
+  bool is_of_window() const { return window.size > 0; }
 };
 
 struct SortKey {

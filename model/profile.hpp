@@ -10,6 +10,7 @@ namespace tidemark {
 struct Profile {
   enum class LateRows : std::uint8_t { ByOperator, AtSource, Never };
   enum class WindowCloses : std::uint8_t { LastMillisecond, End };
+  enum class WindowTime : std::uint8_t { LastMillisecond, LastMicrosecond };
   enum class WatermarkStart : std::uint8_t { AfterEpoch, AtEpoch, Anywhere };
   enum class FilteredRows : std::uint8_t { MoveWatermark, LeaveWatermark };
   enum class TouchingSessions : std::uint8_t { Merge, StayApart };
@@ -27,6 +28,7 @@ struct Profile {
   std::string name = "flink";
   LateRows late_rows{};
   WindowCloses window_closes{};
+  WindowTime window_time{};
   WatermarkStart watermark_start{};
   FilteredRows filtered_rows{};
   TouchingSessions touching_sessions{};

@@ -31,13 +31,15 @@ std::vector<Span> windows_of(const Window& window, Millis wall) {
 }
 
 std::array<Value, 3> window_columns(const Window& window, Span span, const Settings& settings) {
-  const Millis last = window.zoned ? settings.zone.instant(span.end - 1) : span.end - 1;
+  const Millis wall = window.last_millisecond(span.end);
+  const Millis last = window.zoned ? settings.zone.instant(wall) : wall;
   return {Value::timestamp(span.start), Value::timestamp(span.end),
           window.processing ? Value() : Value::timestamp(last)};
 }
 
 Millis closing_time(const Window& window, Millis end, const Settings& settings) {
-  const Millis last = window.zoned ? settings.zone.last_instant(end - 1) : end - 1;
+  const Millis wall = window.last_millisecond(end);
+  const Millis last = window.zoned ? settings.zone.last_instant(wall) : wall;
   return settings.profile.window_closes == Profile::WindowCloses::End && !window.processing ? last + 1 : last;
 }
 

@@ -29,7 +29,10 @@ struct Window {
   Millis offset = 0;
   bool zoned = false;       ///< Over TIMESTAMP_LTZ.
   bool processing = false;  ///< Over processing time.
+  /// A SESSION over a window_time that lies late in its millisecond ends as late in the one that it prints.
+  bool overhangs = false;
 
+  Millis last_millisecond(Millis end) const { return overhangs ? end : end - 1; }
   bool operator==(const Window&) const = default;
 };
 

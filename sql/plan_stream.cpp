@@ -121,7 +121,7 @@ void plan_node(Node& node, const std::vector<Table>& tables, const Settings& set
   if (node.as<Join>() == nullptr)
     for (Expr* expr : expressions_of(node.op)) read_clock(*expr, input);
   if (node.as<Aggregate>() != nullptr) return plan_aggregate(node);
-  if (node.as<WindowAggregate>() != nullptr) return plan_group_window(node);
+  if (node.as<WindowAggregate>() != nullptr) return plan_group_window(node, settings);
 
   // The other operators pass their first input's columns on.
   for (std::size_t i = 0; i < input.size(); ++i)
@@ -131,7 +131,7 @@ void plan_node(Node& node, const std::vector<Table>& tables, const Settings& set
   else if (const auto* operation = node.as<SetOperation>())
     plan_set_operation(node, *operation, tables);
   else if (node.as<WindowTable>() != nullptr)
-    plan_window_table(node);
+    plan_window_table(node, settings);
   else if (node.as<Rank>() != nullptr)
     plan_rank(node, settings);
   else if (node.as<Over>() != nullptr)

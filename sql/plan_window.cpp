@@ -11,10 +11,14 @@
 namespace tidemark {
 namespace {
 
-void set_time_domain(Window& window, const Node& input, std::size_t time, Position where) {
+void set_time_domain(Window& window, const Node& input, std::size_t time, const Settings& settings,
+                     Position where) {
   window.processing =
       require_time_attribute(input, time, to_string(window.kind), where) == Column::ProcessingTime;
   window.zoned = input.columns[time].type.kind == Type::TimestampLtz;
+  window.overhangs = window.kind == Window::Session && !window.processing &&
+                     input.columns[time].is_of_window() &&
+                     settings.profile.window_time == Profile::WindowTime::LastMicrosecond;
   if (window.processing && input.updating)
     throw NotModelled("a processing-time window over rows that change is not modelled", where);
 }
@@ -127,20 +131,20 @@ std::optional<AttachedWindow> window_among(const Node& node, const Columns& colu
   return std::nullopt;
 }
 
-void plan_window_table(Node& node) {
+void plan_window_table(Node& node, const Settings& settings) {
   WindowTable& table = *node.as<WindowTable>();
-  set_time_domain(table.window, node.inputs.front(), table.time, node.where);
+  set_time_domain(table.window, node.inputs.front(), table.time, settings, node.where);
   for (Column& column : node.columns) column.bound = Column::None;
   mark_window_columns(node, table.window, true);
   if (table.window.kind == Window::Session) node.updating = false;
 }
 
-void plan_group_window(Node& node) {
+void plan_group_window(Node& node, const Settings& settings) {
   WindowAggregate& aggregate = *node.as<WindowAggregate>();
   Node& input = node.inputs.front();
   if (former_time(input, *aggregate.time) == Column::EventTime)
     input.columns[*aggregate.time].time = Column::EventTime;
-  set_time_domain(aggregate.window, input, *aggregate.time, node.where);
+  set_time_domain(aggregate.window, input, *aggregate.time, settings, node.where);
   mark_window_columns(node, aggregate.window, false);
   node.updating = false;
 }

@@ -19,9 +19,9 @@ Node plan_stream(Node root, const std::vector<Table>& tables, const Settings& se
 Node plan_profile(Node root, const Settings& settings);
 
 // The parts of `plan_stream`. Each takes a node whose inputs are planned, and which has their columns.
-void plan_window_table(Node& node);
+void plan_window_table(Node& node, const Settings& settings);
 void plan_aggregate(Node& node);
-void plan_group_window(Node& node);
+void plan_group_window(Node& node, const Settings& settings);
 void plan_rank(Node& node, const Settings& settings);
 void plan_over(Node& node);
 void plan_sort(Node& node);

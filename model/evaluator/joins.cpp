@@ -94,7 +94,7 @@ Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& 
         return (side == 0 ? within(interval, own, others) : within(interval, others, own)) &&
                (!other.released || turn.choices.pick(2) == 1);
       });
-      arrival.released = !is_held(interval, side, time(side, arrival), turn.met);
+      arrival.released = !is_held(interval, side, time(side, arrival), turn.met, turn.settings());
       if (arrival.released && both_arrive)
         turn.choices.leave_open("a late row and its partners reach an interval join in one step");
       const bool hopeless = join.pads(side) && can_never_match(turn.node, join.condition, side, arrival.row);

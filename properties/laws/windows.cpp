@@ -226,7 +226,7 @@ Outcome window_time(const Evidence& evidence) {
   for (const Change& change : evidence.answer.changelog) {
     const Millis end = change.row[*result->end].millis();
     const Millis time = wall_time(result->window, change.row[*result->time].millis(), evidence.plan.settings);
-    if (time != end - 1)
+    if (time != result->window.last_millisecond(end))
       return {Outcome::Broken, fmt::format("the window that ends at {} has the window_time {}",
                                            time_text(end), time_text(time))};
   }

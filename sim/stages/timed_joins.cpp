@@ -29,7 +29,7 @@ class IntervalJoin final : public Stage {
     if (is_late(interval_, node_, side, time, now_.watermark, settings())) return report_late(row);
     Held arrival{row, join_key(join_, side, row)};
     if (arrival.key) meet(side, time, arrival);
-    const bool is_kept = is_held(interval_, side, time, now_);
+    const bool is_kept = is_held(interval_, side, time, now_, settings());
     if (time < progress(interval_, now_)) {
       runtime_.observer.unspecified(node_, "a late row of an interval join may find its partners gone");
       report_late(row, {}, !is_kept && !arrival.matched && !join_.pads(side));
