@@ -66,7 +66,7 @@ std::string cause_heading(const Accounts& accounts, Account::Cause cause) {
 
 std::string account_text(const Explained& query, const Account& account) {
   const std::vector<Column>& columns = query.plan.root.columns;
-  const auto& [complete, actual] = account.rows;
+  const auto& [complete, actual, is_guess] = account.rows;
   std::string text = query.words.row(complete ? *complete : *actual, columns);
   if (account.winner) return text + " gave way to " + query.words.row(*account.winner, columns);
   if (!complete || !actual) {

@@ -10,11 +10,14 @@ inline bool is_late(const Window& window, Millis end, const Context& now, const 
   return !window.processing && is_closed(window, end, now, settings);
 }
 
-/// A row whose window is `own`, and which would be in the session `merged`.
+/// The end that decides for a row whose window is `own`, and which would be in the session `merged`.
+inline Millis judged_end(Span own, Span merged, const Settings& settings) {
+  return settings.profile.late_in_session == Profile::LateInSession::OwnWindow ? own.end : merged.end;
+}
+
 inline bool is_late(const Window& window, Span own, Span merged, const Context& now,
                     const Settings& settings) {
-  const bool alone = settings.profile.late_in_session == Profile::LateInSession::OwnWindow;
-  return is_late(window, alone ? own.end : merged.end, now, settings);
+  return is_late(window, judged_end(own, merged, settings), now, settings);
 }
 
 /// Whether a value of `column` is at or before the watermark. A window's time lies at the very end of its

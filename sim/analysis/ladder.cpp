@@ -29,16 +29,12 @@ std::optional<Row> query_row(const Node& node, Row row) {
   return evaluate(node.as<Project>()->values, *input, {});
 }
 
-/// It replays `feeder`, the part of the query beneath the aggregate, and takes that part's results.
 class WindowLadder final : public Ladder {
  public:
-  WindowLadder(const Plan& query, const Node& node, std::unique_ptr<Plan> feeder,
-               const std::vector<Millis>& delays)
-      : Ladder(*feeder, 0),
+  WindowLadder(const Plan& query, const Node& node, const std::vector<Millis>& delays)
+      : Ladder(query, node),
         query_(query),
-        feeder_(std::move(feeder)),
         aggregate_(*node.as<WindowAggregate>()),
-        window_(aggregate_.window),
         slice_length_(std::gcd(window_.size, window_.slide)),
         aggregator_(aggregate_.calls, false),
         delays_(delays),
@@ -46,7 +42,6 @@ class WindowLadder final : public Ladder {
         late_(delays.size() + 1),
         dropped_(delays.size() + 1) {
     std::ranges::sort(rungs_);
-    for (const std::size_t table : streams_under(query, node)) watermarks_[table] = 0;
   }
 
   void changed(Op op, const Row& row) override {
@@ -55,11 +50,11 @@ class WindowLadder final : public Ladder {
     Slice& slice = slices_[start];
     if (slice.groups.empty()) {
       slice.windows = windows_of(window_, start);
-      slice.opened_under = watermark_;
+      slice.opened_under = watermark();
     }
     if (slice.windows.empty()) return;
     evaluate_into(key_, aggregate_.keys, row, {});
-    if (need(watermark_, slice.windows.front()) > 0) note_late(slice.windows);
+    if (need(watermark(), slice.windows.front().end) > 0) note_late(slice.windows);
     const auto [entry, is_new] = slice.groups.try_emplace(key_);
     // CUMULATE gathers a period's slices as they close, into one group for each key.
     const bool is_gathered =
@@ -74,8 +69,12 @@ class WindowLadder final : public Ladder {
     for (const auto& [place, versions] : versions_) {
       const std::optional<Row> complete = result_of(place.first, place.second);
       std::size_t rung = 0;
-      for (const auto& [until, found] : versions)
-        for (; rung < until; ++rung) judge_version(complete, found, outcomes[rung]);
+      for (const auto& [until, found] : versions) {
+        const RowPair pair{complete, found};
+        const bool differs = complete && found ? !nearly_equal(*complete, *found) : complete || found;
+        for (; rung < until; ++rung)
+          if (differs) outcomes[rung].add_difference(pair, query_.root.columns);
+      }
     }
     std::map<Span, Millis> opened_under;
     for (const auto& [start, slice] : slices_)
@@ -89,9 +88,9 @@ class WindowLadder final : public Ladder {
       outcome.late = std::reduce(late_.begin() + 1 + static_cast<std::ptrdiff_t>(rung), late_.end());
       outcome.dropped = std::reduce(dropped_.begin() + 1 + static_cast<std::ptrdiff_t>(rung), dropped_.end());
       outcome.peak_state = peak_state(outcome.delay);
-      for (const auto& [window, watermark] : opened_under)
+      for (const auto& [window, least] : opened_under)
         if (const Advance* closing = closing_of(window, outcome.delay);
-            closing != nullptr && need(watermark, window) <= outcome.delay)
+            closing != nullptr && need(least, window.end) <= outcome.delay)
           outcome.add_wait(closing->clock - plan_.settings.zone.instant(window.end));
     }
     std::vector<DelayOutcome> asked;
@@ -112,28 +111,17 @@ class WindowLadder final : public Ladder {
     std::size_t groups = 0;  ///< How many had been made by then.
   };
 
-  /// The least delay under which the window is open at this undelayed watermark.
-  Millis need(Millis watermark, Span window) const {
-    return watermark - std::max<Millis>(closing_time(window_, window.end, plan_.settings) - 1, 0);
-  }
   std::size_t rungs_below(Millis delay) const {
     return std::ranges::lower_bound(rungs_, delay) - rungs_.begin();
   }
 
-  void before_release(Millis watermark) override {
-    if (current_->step.kind != Step::Watermark || !watermarks_.contains(current_->step.table)) return;
-    Millis& own = watermarks_[current_->step.table];
-    own = std::max(own, watermark);
-    const Millis least =
-        std::ranges::min_element(watermarks_, {}, [](const auto& each) { return each.second; })->second;
-    if (least > watermark_) advances_.push_back({watermark_ = least, current_->clock, groups_});
-  }
+  void watermark_rose() override { advances_.push_back({watermark(), current_->clock, groups_}); }
 
   void note_late(const std::vector<Span>& windows) {
     // An UNNEST or a UNION ALL can bring the row of one step several times.
     if (std::exchange(counted_step_, step_) != step_) counted_ = {};
     const auto count = [&](std::vector<std::size_t>& counts, std::size_t& so_far, Span window) {
-      const std::size_t rungs = rungs_below(need(watermark_, window));
+      const std::size_t rungs = rungs_below(need(watermark(), window.end));
       if (rungs <= so_far) return;
       if (so_far > 0) --counts[so_far];
       ++counts[so_far = rungs];
@@ -141,7 +129,7 @@ class WindowLadder final : public Ladder {
     count(late_, counted_.first, windows.front());
     count(dropped_, counted_.second, windows.back());
     for (const Span window : windows) {
-      const std::size_t rungs = rungs_below(need(watermark_, window));
+      const std::size_t rungs = rungs_below(need(watermark(), window.end));
       if (rungs == 0) return;
       auto& versions = versions_[{window, key_}];
       if (versions.empty() || versions.back().first < rungs)
@@ -161,17 +149,10 @@ class WindowLadder final : public Ladder {
     return query_row(query_.root, std::move(key));
   }
 
-  void judge_version(const std::optional<Row>& complete, const std::optional<Row>& found,
-                     DelayOutcome& outcome) const {
-    if (complete && found && !nearly_equal(*complete, *found))
-      outcome.add_changed(*complete, *found, query_.root.columns);
-    if (complete.has_value() != found.has_value()) ++(complete ? outcome.missing : outcome.extra);
-  }
-
   /// Null if only the end of input closes it.
   const Advance* closing_of(Span window, Millis delay) const {
     const auto found = std::ranges::partition_point(
-        advances_, [&](const Advance& each) { return need(each.watermark, window) <= delay; });
+        advances_, [&](const Advance& each) { return need(each.watermark, window.end) <= delay; });
     return found == advances_.end() ? nullptr : &*found;
   }
 
@@ -194,16 +175,12 @@ class WindowLadder final : public Ladder {
   }
 
   const Plan& query_;
-  std::unique_ptr<Plan> feeder_;
   const WindowAggregate& aggregate_;
-  const Window& window_;
   Millis slice_length_;
   Aggregator aggregator_;
   std::vector<Millis> delays_;
   std::vector<Millis> rungs_;  ///< The delays, sorted.
 
-  std::map<std::size_t, Millis> watermarks_;  ///< By table. None is ever at or before the epoch.
-  Millis watermark_ = 0;
   std::vector<Advance> advances_;
   std::map<Millis, Slice> slices_;  ///< By start.
   Row key_;
@@ -225,15 +202,9 @@ class WindowLadder final : public Ladder {
 
 std::unique_ptr<Ladder> make_ladder(const Plan& plan, std::vector<Millis> delays) {
   const Node* node = aggregate_under(plan.root);
-  const Profile& profile = plan.settings.profile;
-  if (node == nullptr || !takes_source_rows(*node) || node->inputs.front().updating || uses_clock(plan) ||
-      reads_watermark(plan) || profile.late_rows != Profile::LateRows::ByOperator ||
-      profile.watermark_start != Profile::WatermarkStart::AfterEpoch)
-    return nullptr;
-  auto feeder = std::make_unique<Plan>(plan);
-  feeder->root = node->inputs.front();
+  if (node == nullptr || !can_feed(plan, *node)) return nullptr;
   delays.push_back(0);
-  return std::make_unique<WindowLadder>(plan, *node, std::move(feeder), delays);
+  return std::make_unique<WindowLadder>(plan, *node, delays);
 }
 
 }  // namespace tidemark

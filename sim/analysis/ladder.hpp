@@ -9,13 +9,13 @@
 
 namespace tidemark {
 
-class Ladder : public SweepLane {
+class Ladder : public FeederLane {
  public:
   /// Once the stream is over: what a MeasuredLane would have found at each delay, and then at none.
   virtual std::vector<DelayOutcome> finish() = 0;
 
  protected:
-  using SweepLane::SweepLane;
+  using FeederLane::FeederLane;
 };
 
 /// Null if the query is of another shape. `plan` must outlive it.

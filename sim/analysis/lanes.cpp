@@ -6,6 +6,15 @@
 #include <thread>
 
 namespace tidemark {
+namespace {
+
+std::unique_ptr<Plan> plan_beneath(const Plan& query, const Node& node) {
+  auto plan = std::make_unique<Plan>(query);
+  plan->root = node.inputs.front();
+  return plan;
+}
+
+}  // namespace
 
 SweepLane::SweepLane(const Plan& plan, Millis delay, std::size_t patience)
     : plan_(plan), delay_(delay), patience_(patience), counter_(plan) {}
@@ -20,7 +29,7 @@ void SweepLane::play(std::span<const TimedStep> steps) {
     if (step.kind == Step::End) before_release(end_of_time);
     if (step.kind != Step::Watermark) {
       simulator_->play(step);
-    } else if (delay_ != end_of_time && (step.time > delay_ || !waits_for_epoch)) {
+    } else if (step.time > delay_ || !waits_for_epoch) {
       before_release(step.time - delay_);
       simulator_->play({.kind = Step::Watermark, .table = step.table, .time = step.time - delay_});
     }
@@ -31,6 +40,41 @@ void SweepLane::play(std::span<const TimedStep> steps) {
 void SweepLane::end_input() {
   static const TimedStep end{{.kind = Step::End}};
   if (simulator_->state().back().watermark != end_of_time) play({&end, 1});
+}
+
+bool can_feed(const Plan& plan, const Node& node) {
+  const Profile& profile = plan.settings.profile;
+  return takes_source_rows(node) && !node.inputs.front().updating && !uses_clock(plan) &&
+         !reads_watermark(plan) && profile.late_rows == Profile::LateRows::ByOperator &&
+         profile.watermark_start == Profile::WatermarkStart::AfterEpoch;
+}
+
+FeederLane::FeederLane(const Plan& query, const Node& node) : FeederLane(plan_beneath(query, node), node) {}
+
+FeederLane::FeederLane(std::unique_ptr<Plan> feeder, const Node& node)
+    : SweepLane(*feeder, 0), window_(*held_window(node)), feeder_(std::move(feeder)) {
+  for (const std::size_t table : streams_under(plan_, node)) watermarks_[table] = 0;
+}
+
+void FeederLane::before_release(Millis watermark) {
+  if (current_->step.kind != Step::Watermark || !watermarks_.contains(current_->step.table)) return;
+  Millis& own = watermarks_[current_->step.table];
+  own = std::max(own, watermark);
+  const Millis least =
+      std::ranges::min_element(watermarks_, {}, [](const auto& each) { return each.second; })->second;
+  if (std::exchange(watermark_, least) < least) watermark_rose();
+}
+
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t number = 0; (number = next++) < count;) task(number);
+  };
+  static const std::size_t cores = std::thread::hardware_concurrency();
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min(cores, count)) helpers.push_back(std::async(std::launch::async, work));
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
 }
 
 std::size_t play_lanes(const Plan& plan, Feed& feed, const std::vector<SweepLane*>& lanes) {
@@ -50,30 +94,40 @@ std::size_t play_lanes(const Plan& plan, Feed& feed, const std::vector<SweepLane
       slot.step = {step.kind, step.table, step.op, std::move(slot.step.row), step.time};
       if (step.kind == Step::Change) slot.step.row.swap(step.row);
     }
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
-      for (std::size_t lane = 0; (lane = next++) < lanes.size();) lanes[lane]->play({batch.data(), size});
-    };
-    static const std::size_t cores = std::thread::hardware_concurrency();
-    std::vector<std::future<void>> helpers;
-    while (size == batch_size && helpers.size() + 1 < std::min(cores, lanes.size()))
-      helpers.push_back(std::async(std::launch::async, work));
-    work();
-    for (std::future<void>& helper : helpers) helper.get();
+    in_parallel(lanes.size(), [&](std::size_t lane) { lanes[lane]->play({batch.data(), size}); });
   }
   return rows;
 }
 
-CompleteRows::CompleteRows(const Plan& plan, Bag table)
-    : rows(std::move(table)), measures(measures_of(plan.root)) {
-  for (std::size_t i = 0; i < measures.size(); ++i)
-    if (measures[i].empty()) identity.push_back(i);
-  places.reserve(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) places[pick(rows[i], identity)].push_back(i);
+CompleteRows::CompleteRows(Bag table) {
+  places.reserve(table.size());
+  for (Row& row : table) {
+    const auto [entry, is_new] = places.try_emplace(std::move(row), copies.size());
+    if (is_new) copies.push_back(0);
+    ++copies[entry->second];
+  }
 }
 
-MeasuredLane::MeasuredLane(const Plan& plan, Millis delay, const CompleteRows& complete)
-    : SweepLane(plan, delay), complete_(complete), seen_(complete.rows.size()), outcome_{delay} {
+void CalmCells::sort() {
+  std::ranges::sort(closings, {}, &Closing::end);
+  if (!by_window) return;
+  std::vector<Closing> windows;
+  for (const Closing& cell : closings)
+    if (!windows.empty() && windows.back().end == cell.end)
+      windows.back().entries += cell.entries;
+    else
+      windows.push_back(cell);
+  closings = std::move(windows);
+}
+
+MeasuredLane::MeasuredLane(const Plan& plan, Millis delay, const CompleteRows& complete,
+                           const CalmCells& calm)
+    : SweepLane(plan, delay),
+      complete_(complete),
+      unseen_(complete.copies),
+      calm_(calm),
+      calm_open_(calm.closings),
+      outcome_{delay} {
   if (plan.root.updating || !plan.key().empty()) revised_.emplace(plan);
   const std::vector<Column>& columns = plan.root.columns;
   const auto time = std::ranges::find(columns, Column::EventTime, &Column::time);
@@ -98,6 +152,8 @@ void MeasuredLane::changed(Op op, const Row& row) {
 }
 
 void MeasuredLane::closed(const Node& /*node*/, Span window) {
+  if (calm_.by_window && std::ranges::binary_search(calm_.closings, window.end, {}, &CalmCells::Closing::end))
+    return;
   time_result(plan_.settings.zone.instant(window.end));
 }
 
@@ -107,30 +163,26 @@ void MeasuredLane::time_result(Millis due) {
 }
 
 void MeasuredLane::judge_result(const Row& row) {
-  key_.resize(complete_.identity.size());
-  for (std::size_t i = 0; i < key_.size(); ++i) key_[i] = row[complete_.identity[i]];
-  const auto found = complete_.places.find(key_);
-  if (found == complete_.places.end()) {
-    ++outcome_.extra;
-    return;
-  }
-  const std::vector<std::size_t>& places = found->second;
-  const auto same = std::ranges::find_if(
-      places, [&](std::size_t place) { return !seen_[place] && nearly_equal(complete_.rows[place], row); });
-  if (same != places.end()) {
-    seen_[*same] = true;
-  } else if (places.size() > 1 || seen_[places.front()]) {
-    ++outcome_.extra;
-  } else {
-    seen_[places.front()] = true;
-    outcome_.add_changed(complete_.rows[places.front()], row, plan_.root.columns);
+  const auto found = complete_.places.find(row);
+  if (found != complete_.places.end() && unseen_[found->second] > 0)
+    --unseen_[found->second];
+  else
+    strays_.push_back(row);
+}
+
+void MeasuredLane::before_release(Millis watermark) {
+  const auto closes_calm = [&] { return !calm_open_.empty() && calm_open_.front().watermark <= watermark; };
+  if (step_ >= next_sample_ || watermark >= next_closing_ || (calm_.by_window && closes_calm()))
+    sample_state(watermark);
+  for (; closes_calm(); calm_open_ = calm_open_.subspan(1)) {
+    calm_entries_freed_ += calm_open_.front().entries;
+    time_result(plan_.settings.zone.instant(calm_open_.front().end));
   }
 }
 
 /// State peaks just before it is released. Looking takes time in proportion to it, so the looks are spaced
 /// out, but for one before each fixed window closes.
-void MeasuredLane::before_release(Millis watermark) {
-  if (step_ < next_sample_ && watermark < next_closing_) return;
+void MeasuredLane::sample_state(Millis watermark) {
   constexpr std::size_t always_until = 2000;
   std::size_t entries = 0;
   next_closing_ = end_of_time;
@@ -142,18 +194,21 @@ void MeasuredLane::before_release(Millis watermark) {
           closing > watermark)
         next_closing_ = std::min(next_closing_, closing);
   }
-  outcome_.peak_state = std::max(outcome_.peak_state, entries);
+  const std::size_t calm = calm_.entries_made.empty() ? 0 : calm_.entries_made[step_] - calm_entries_freed_;
+  outcome_.peak_state = std::max(outcome_.peak_state, entries + calm);
   next_sample_ = step_ < always_until ? 0 : step_ + 64 + 16 * entries;
 }
 
-DelayOutcome MeasuredLane::finish() {
+void MeasuredLane::finish() {
   end_input();
   if (revised_)
     for (const Row& row : revised_->take()) judge_result(row);
-  outcome_.missing = std::ranges::count(seen_, false);
+  Bag lacking;
+  for (const auto& [row, place] : complete_.places) lacking.insert(lacking.end(), unseen_[place], row);
+  for (const RowPair& pair : differing_rows(std::move(lacking), std::move(strays_), measures_of(plan_.root)))
+    outcome_.add_difference(pair, plan_.root.columns);
   outcome_.late = counter_.late;
   outcome_.dropped = counter_.dropped;
-  return outcome_;
 }
 
 }  // namespace tidemark

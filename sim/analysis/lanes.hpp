@@ -43,44 +43,93 @@ class SweepLane : public Observer {
   std::size_t step_ = 0;
 };
 
+/// Whether `node` holds windows of source rows, and a delay does nothing but close them later.
+bool can_feed(const Plan& plan, const Node& node);
+
+/// Replays only what lies beneath such a node, with no delay. So `changed` gets the node's input.
+class FeederLane : public SweepLane {
+ protected:
+  FeederLane(const Plan& query, const Node& node);
+
+  /// The node's, which is never at or before the epoch.
+  Millis watermark() const { return watermark_; }
+  /// The least delay under which a window with this end is open at this undelayed watermark.
+  Millis need(Millis watermark, Millis end) const {
+    return watermark - std::max<Millis>(closing_time(window_, end, plan_.settings) - 1, 0);
+  }
+  virtual void watermark_rose() {}
+
+  const Window& window_;
+
+ private:
+  FeederLane(std::unique_ptr<Plan> feeder, const Node& node);
+  void before_release(Millis watermark) override;
+
+  std::unique_ptr<Plan> feeder_;
+  std::map<std::size_t, Millis> watermarks_;  ///< By table.
+  Millis watermark_ = 0;
+};
+
+/// Calls `task` with each number below `count`, on every core.
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task);
+
 /// Plays the feed on all the lanes, a batch at a time and on every core. Gives the number of rows.
 std::size_t play_lanes(const Plan& plan, Feed& feed, const std::vector<SweepLane*>& lanes);
 
-/// The complete table, with its rows found by what identifies them.
+/// The complete table: each distinct row, with its place among `copies`.
 struct CompleteRows {
-  CompleteRows(const Plan& plan, Bag table);
+  explicit CompleteRows(Bag table);
 
-  Bag rows;
-  std::vector<std::string> measures;
-  Columns identity;
-  absl::flat_hash_map<Row, std::vector<std::size_t>, RowHash> places;
+  absl::flat_hash_map<Row, std::size_t, RowHash> places;
+  std::vector<std::size_t> copies;
+};
+
+/// What the rows that were left out of a stream add to each of its replays. See cells.hpp.
+struct CalmCells {
+  struct Closing {
+    Millis watermark = 0;
+    Millis end = 0;
+    std::size_t entries = 0;
+  };
+
+  /// Puts the closings in order, and joins those of one window.
+  void sort();
+
+  bool by_window = false;  ///< Cells close together, as a window, rather than each as a session.
+  std::vector<Closing> closings;
+  std::vector<std::size_t> entries_made;  ///< Before each step that is left, and after the last.
 };
 
 /// A lane that also holds its results to the complete ones, times them, and watches its state.
 class MeasuredLane : public SweepLane {
  public:
-  MeasuredLane(const Plan& plan, Millis delay, const CompleteRows& complete);
+  MeasuredLane(const Plan& plan, Millis delay, const CompleteRows& complete, const CalmCells& calm);
 
   /// Once the stream is over.
-  DelayOutcome finish();
+  void finish();
+  const DelayOutcome& outcome() const { return outcome_; }
 
   void changed(Op op, const Row& row) override;
   void closed(const Node& node, Span window) override;
 
  private:
   void before_release(Millis watermark) override;
+  void sample_state(Millis watermark);
   void judge_result(const Row& row);
   void time_result(Millis due);
 
   const CompleteRows& complete_;
-  std::vector<bool> seen_;                  ///< By the rows of `complete_`.
+  std::vector<std::size_t> unseen_;  ///< What is left of its `copies`.
+  Bag strays_;                       ///< Results that it lacks.
+  const CalmCells& calm_;
+  std::span<const CalmCells::Closing> calm_open_;
+  std::size_t calm_entries_freed_ = 0;
   std::optional<TableKeeper> revised_;      ///< Results that may be taken back are judged at the end.
   std::optional<std::size_t> time_column_;  ///< Where no window times the results.
   bool has_sessions_ = false;
   std::size_t next_sample_ = 0;
   Millis next_closing_ = end_of_time;
   DelayOutcome outcome_;
-  Row key_;
 };
 
 }  // namespace tidemark

@@ -178,7 +178,7 @@ std::vector<RowPair> differing_rows(Bag expected, Bag found, const std::vector<s
       const Bag extra = bag_difference({right, right_end}, {left, left_end});
       for (std::size_t i = 0; i < std::max(missing.size(), extra.size()); ++i)
         pairs.push_back({i < missing.size() ? std::optional(missing[i]) : std::nullopt,
-                         i < extra.size() ? std::optional(extra[i]) : std::nullopt});
+                         i < extra.size() ? std::optional(extra[i]) : std::nullopt, true});
     }
     left = left_end;
     right = right_end;

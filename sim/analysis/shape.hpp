@@ -55,6 +55,7 @@ class LateCounter {
 struct RowPair {
   std::optional<Row> expected;
   std::optional<Row> found;
+  bool is_guess = false;  ///< Other rows share their identity.
 };
 
 /// The rows in which the tables differ, paired by the columns that are no measures, and sorted by those.

@@ -3,22 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/analysis/cells.hpp"
 #include "sim/analysis/ladder.hpp"
 
 namespace tidemark {
 namespace {
 
 constexpr Millis longest_delay = 36'500 * one_day;
-
-/// Waits for the end of input, so its table is the complete one.
-class PatientLane : public SweepLane {
- public:
-  explicit PatientLane(const Plan& plan) : SweepLane(plan, end_of_time), table(plan) {}
-
-  void changed(Op op, const Row& row) override { table.changed(op, row); }
-
-  TableKeeper table;
-};
 
 /// Has no delay, and notes for each late row the delay that would have saved it.
 class HastyLane : public SweepLane {
@@ -27,6 +18,7 @@ class HastyLane : public SweepLane {
       : SweepLane(plan, 0),
         exact(!reads_watermark(plan) &&
               plan.settings.profile.watermark_start == Profile::WatermarkStart::AfterEpoch) {
+    if (!plan.key().empty()) keyed_.emplace(plan.key());
     for (const Node* node : nodes_of(plan.root)) {
       const auto* aggregate = node->as<WindowAggregate>();
       direct_.push_back(takes_source_rows(*node));
@@ -38,7 +30,13 @@ class HastyLane : public SweepLane {
     }
   }
 
-  void changed(Op /*op*/, const Row& /*row*/) override { ++results; }
+  /// The size of the last table.
+  std::size_t results() const { return keyed_ ? keyed_->rows().size() : unkeyed_; }
+
+  void changed(Op op, const Row& row) override {
+    if (keyed_) keyed_->apply(op, row);
+    unkeyed_ = adds(op) ? unkeyed_ + 1 : unkeyed_ - 1;
+  }
   void late(const LateRow& row) override {
     const std::size_t before = counter_.late;
     SweepLane::late(row);
@@ -51,12 +49,13 @@ class HastyLane : public SweepLane {
     stacked = stacked || !direct_[row.node.id];
   }
 
-  std::size_t results = 0;
   std::vector<Millis> needs;
   bool exact;  ///< Whether a row is late depends on nothing but its own need. Otherwise they are guesses.
   bool stacked = false;  ///< An operator found another's output late.
 
  private:
+  std::optional<Snapshot> keyed_;
+  std::size_t unkeyed_ = 0;
   std::vector<bool> direct_;
   std::vector<bool> sees_all_windows_;
 };
@@ -104,16 +103,6 @@ void play_all(const Plan& plan, const OpenFeed& steps, std::deque<Lane>& lanes) 
   play_lanes(plan, *steps(), pointers);
 }
 
-std::vector<DelayOutcome> measure_delays(const Plan& plan, const OpenFeed& steps,
-                                         const CompleteRows& complete, const std::vector<Millis>& delays) {
-  std::deque<MeasuredLane> lanes;
-  for (const Millis delay : delays) lanes.emplace_back(plan, delay, complete);
-  play_all(plan, steps, lanes);
-  std::vector<DelayOutcome> outcomes;
-  for (MeasuredLane& lane : lanes) outcomes.push_back(lane.finish());
-  return outcomes;
-}
-
 std::optional<Millis> smallest_delay(const Plan& plan, const OpenFeed& steps, HastyLane& hasty,
                                      std::size_t allowed) {
   if (hasty.needs.size() <= allowed) return 0;
@@ -130,36 +119,72 @@ std::optional<Millis> smallest_delay(const Plan& plan, const OpenFeed& steps, Ha
   });
 }
 
-/// A session that closes just before its next row is split in two, and no row is late.
-std::optional<Millis> smallest_with_whole_sessions(const Plan& plan, const OpenFeed& steps,
-                                                   const CompleteRows& complete, Millis lossless) {
-  const auto has_sessions = [](const Node* node) {
-    return waits_for_watermark(*node) && held_window(*node) != nullptr && !holds_fixed_windows(*node);
-  };
-  const std::vector<const Node*> nodes = nodes_of(plan.root);
-  const auto session = std::ranges::find_if(nodes, has_sessions);
-  const DelayTest is_complete = [&](const std::vector<Millis>& delays) {
-    std::vector<bool> passed;
-    for (const DelayOutcome& outcome : measure_delays(plan, steps, complete, delays))
-      passed.push_back(outcome.wrong() == 0);
-    return passed;
-  };
-  if (session == nodes.end() || is_complete({lossless}).front()) return {};
-  // A row that joins a session lies within it, so the watermark must stay behind the row's own time.
-  Millis behind = 0;
-  Millis watermark = 0;
-  for (const auto feed = steps(); const Record* record = feed->next();) {
-    if (record->step.kind == Step::Watermark) watermark = std::max(watermark, record->step.time);
-    behind = std::max(behind, watermark - event_time_of(plan, record->step).value_or(watermark));
+/// Replays the query under each delay, and holds it to the complete table.
+class Gauge {
+ public:
+  Gauge(const Plan& plan, const OpenFeed& steps, const std::optional<SplitStream>& split)
+      : plan_(plan),
+        steps_(split ? split->troubled : steps),
+        split_(split),
+        complete_(complete_table(plan, *steps_())) {}
+
+  std::vector<DelayOutcome> measure(const std::vector<Millis>& delays) const {
+    const CalmCells none;
+    std::map<Millis, MeasuredLane*> by_delay;
+    std::deque<MeasuredLane> lanes;
+    for (const Millis delay : delays)
+      if (!by_delay.contains(delay))
+        by_delay[delay] = &lanes.emplace_back(plan_, delay, complete_, split_ ? split_->calm : none);
+    play_all(plan_, steps_, lanes);
+    in_parallel(lanes.size(), [&](std::size_t lane) { lanes[lane].finish(); });
+    std::vector<DelayOutcome> outcomes;
+    outcomes.reserve(delays.size());
+    for (const Millis delay : delays) outcomes.push_back(by_delay[delay]->outcome());
+    return outcomes;
   }
-  if (!is_complete({behind + 2}).front()) return {};
-  return search_delay(lossless, behind + 2, is_complete);
-}
+
+  /// A session that closes just before its next row is split in two, and no row is late.
+  std::optional<Millis> smallest_with_whole_sessions(Millis lossless) const {
+    const auto has_sessions = [](const Node* node) {
+      return waits_for_watermark(*node) && held_window(*node) != nullptr && !holds_fixed_windows(*node);
+    };
+    if (std::ranges::none_of(nodes_of(plan_.root), has_sessions)) return {};
+    const DelayTest is_complete = [&](const std::vector<Millis>& delays) {
+      std::vector<bool> passed;
+      for (const DelayOutcome& outcome : measure(delays)) passed.push_back(outcome.wrong() == 0);
+      return passed;
+    };
+    const Millis enough = split_ ? split_->calming_delay : delay_behind_every_row();
+    const std::vector<bool> complete = is_complete({lossless, enough});
+    if (complete.front() || !complete.back()) return {};
+    return search_delay(lossless, enough, is_complete);
+  }
+
+ private:
+  /// A row that joins a session lies within it, so it is enough that the watermark stays behind the row.
+  Millis delay_behind_every_row() const {
+    Millis behind = 0;
+    Millis watermark = 0;
+    for (const auto feed = steps_(); const Record* record = feed->next();) {
+      if (record->step.kind == Step::Watermark) watermark = std::max(watermark, record->step.time);
+      behind = std::max(behind, watermark - event_time_of(plan_, record->step).value_or(watermark));
+    }
+    return behind + 2;
+  }
+
+  const Plan& plan_;
+  const OpenFeed& steps_;
+  const std::optional<SplitStream>& split_;
+  CompleteRows complete_;
+};
 
 }  // namespace
 
-void DelayOutcome::add_changed(const Row& complete, const Row& found, const std::vector<Column>& columns) {
-  ++changed;
+void DelayOutcome::add_difference(const RowPair& pair, const std::vector<Column>& columns) {
+  ++(!pair.found ? missing : !pair.expected ? extra : changed);
+  if (!pair.found || !pair.expected || pair.is_guess) return;
+  const Row& complete = *pair.expected;
+  const Row& found = *pair.found;
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (!columns[i].type.is_numeric() || found[i].is_null() || complete[i].is_null()) continue;
     const double size = std::abs(*numeric_value(complete[i]));
@@ -179,13 +204,16 @@ Sweep sweep(const Plan& plan, const OpenFeed& steps, std::vector<Millis> delays,
   Sweep result;
   HastyLane hasty(plan);
   std::unique_ptr<Ladder> ladder = make_ladder(plan, delays);
-  auto patient = ladder ? nullptr : std::make_unique<PatientLane>(plan);
+  std::unique_ptr<Census> census = ladder ? nullptr : make_census(plan);
   std::vector<SweepLane*> first = {&hasty};
-  if (patient) first.push_back(patient.get());
+  if (census) first.push_back(census.get());
   if (ladder && !delays.empty()) first.push_back(ladder.get());
   result.rows = play_lanes(plan, *steps(), first);
+  hasty.end_input();
+  const std::optional<SplitStream> split = census ? census->split(*steps()) : std::nullopt;
+  census.reset();
   result.allowed = result.rows * max_loss / all_rows;
-  result.smallest = smallest_delay(plan, steps, hasty, result.allowed);
+  result.smallest = smallest_delay(plan, split ? split->troubled : steps, hasty, result.allowed);
 
   if (ladder) {
     if (delays.empty()) {
@@ -193,20 +221,17 @@ Sweep sweep(const Plan& plan, const OpenFeed& steps, std::vector<Millis> delays,
       play_lanes(plan, *steps(), {ladder.get()});
     }
     result.delays = ladder->finish();
-    const DelayOutcome undelayed = result.delays.back();
-    result.delays.pop_back();
-    hasty.end_input();
-    result.results = hasty.results + undelayed.missing - undelayed.extra;
   } else {
-    patient->end_input();
-    const CompleteRows complete(plan, patient->table.take());
-    patient.reset();
-    result.results = complete.rows.size();
+    const Gauge gauge(plan, steps, split);
     if (result.smallest && result.allowed == 0)
-      result.smallest_complete = smallest_with_whole_sessions(plan, steps, complete, *result.smallest);
+      result.smallest_complete = gauge.smallest_with_whole_sessions(*result.smallest);
     if (delays.empty()) delays = round_delays(result.smallest_complete.value_or(result.smallest.value_or(0)));
-    result.delays = measure_delays(plan, steps, complete, delays);
+    delays.push_back(0);
+    result.delays = gauge.measure(delays);
   }
+  const DelayOutcome undelayed = result.delays.back();
+  result.delays.pop_back();
+  result.results = hasty.results() + undelayed.missing - undelayed.extra;
 
   result.monotonic = !reads_watermark(plan) && !hasty.stacked;
   for (const DelayOutcome& outcome : result.delays)

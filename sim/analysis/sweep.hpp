@@ -31,7 +31,7 @@ struct DelayOutcome {
 
   std::size_t peak_state = 0;  ///< Rows and groups. On a long stream without fixed windows it is sampled.
 
-  void add_changed(const Row& complete, const Row& found, const std::vector<Column>& columns);
+  void add_difference(const RowPair& pair, const std::vector<Column>& columns);
   void add_wait(Millis wait);
 
   std::size_t wrong() const { return changed + missing + extra; }

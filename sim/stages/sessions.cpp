@@ -1,10 +1,10 @@
 // SESSION, as a table or under an aggregate.
 #include <algorithm>
-#include <map>
 
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
 #include "sim/stages/groups.hpp"
+#include "sim/stages/session_set.hpp"
 
 namespace tidemark {
 namespace {
@@ -27,12 +27,11 @@ class SessionStage final : public Stage {
     Context met;
   };
   /// A retraction can split a session, so over changing rows it keeps them, and aggregates when it closes.
-  struct Session {
-    Millis end = 0;
+  struct Contents {
     Group group;
     std::vector<Member> members;
   };
-  using Sessions = std::map<Millis, Session>;  ///< By start.
+  using Sessions = SessionSet<Contents>;
   struct Partition {
     Sessions sessions;
     Millis alarm = end_of_time;  ///< At or before its first session's end.
@@ -41,14 +40,6 @@ class SessionStage final : public Stage {
   Span own_window(const Row& row, const Context& met) const {
     const Millis wall = wall_time_of(row, time_, window_, met, settings());
     return {wall, wall + window_.size};
-  }
-
-  /// The first session that `span` could merge with.
-  Sessions::iterator first_near(Sessions& sessions, Span span) const {
-    const auto after = sessions.upper_bound(span.start);
-    if (after == sessions.begin()) return after;
-    const auto before = std::prev(after);
-    return sessions_merge({before->first, before->second.end}, span, settings()) ? before : after;
   }
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
@@ -66,28 +57,14 @@ class SessionStage final : public Stage {
   /// Says whether it was in time.
   bool add(Sessions& sessions, const Row& row, const Context& met, bool may_be_late) {
     const Span own = own_window(row, met);
-    Span merged = own;
-    auto first = first_near(sessions, own);
-    auto last = first;
-    for (; last != sessions.end() && sessions_merge({last->first, last->second.end}, own, settings()); ++last)
-      merged = {std::min(merged.start, last->first), std::max(merged.end, last->second.end)};
-    if (may_be_late && is_late(window_, own, merged, now_, settings())) return false;
-
-    if (first == last) {
-      first = sessions.emplace_hint(last, merged.start, Session());
-    } else if (first->first != merged.start) {
-      auto moved = sessions.extract(first);
-      moved.key() = merged.start;
-      first = sessions.insert(std::move(moved)).position;
-    }
-    Session& session = first->second;
-    for (auto other = std::next(first); other != last; other = sessions.erase(other)) {
+    const auto reach = sessions.reach(own, settings());
+    if (may_be_late && is_late(window_, own, reach.merged, now_, settings())) return false;
+    Contents& session = sessions.merge(reach, [&](Contents& whole, Contents& part) {
       if (keeps_rows_)
-        std::ranges::move(other->second.members, std::back_inserter(session.members));
+        std::ranges::move(part.members, std::back_inserter(whole.members));
       else
-        aggregator_->merge(session.group, other->second.group);
-    }
-    session.end = merged.end;
+        aggregator_->merge(whole.group, part.group);
+    });
     if (keeps_rows_)
       session.members.push_back({row, met});
     else
@@ -96,23 +73,24 @@ class SessionStage final : public Stage {
   }
 
   bool remove(Sessions& sessions, const Row& row, const Context& met) {
-    const auto session = first_near(sessions, own_window(row, met));
-    if (session == sessions.end()) return false;
-    std::vector<Member>& members = session->second.members;
+    const Span own = own_window(row, met);
+    auto session = sessions.by_start.upper_bound(own.start);
+    if (session == sessions.by_start.begin()) return false;
+    std::vector<Member>& members = (--session)->second.contents.members;
     const auto member = std::ranges::find(members, row, &Member::row);
     if (member == members.end()) return false;
     members.erase(member);
-    const auto old = sessions.extract(session);
-    for (const Member& each : old.mapped().members) add(sessions, each.row, each.met, false);
+    const auto old = sessions.by_start.extract(session);
+    for (const Member& each : old.mapped().contents.members) add(sessions, each.row, each.met, false);
     return true;
   }
 
   /// A session that grows keeps its alarm, which then rings early and is set again.
   void set_alarm(ByRow<Partition>::iterator entry) {
     Partition& partition = entry->second;
-    if (partition.sessions.empty()) return partitions_.erase(entry);
-    const Millis end = partition.sessions.begin()->second.end;
-    if (end < partition.alarm) alarms_.emplace(partition.alarm = end, entry->first.row());
+    if (partition.sessions.by_start.empty()) return partitions_.erase(entry);
+    const Millis end = partition.sessions.by_start.begin()->second.end;
+    if (end < partition.alarm) alarms_.emplace(partition.alarm = end, entry->first);
   }
 
   void finish_step() override {
@@ -121,17 +99,17 @@ class SessionStage final : public Stage {
       const auto alarm = alarms_.extract(alarms_.begin());
       const auto partition = partitions_.find(alarm.mapped());
       if (partition == partitions_.end() || partition->second.alarm != alarm.key()) continue;
-      Sessions& sessions = partition->second.sessions;
+      auto& sessions = partition->second.sessions.by_start;
       if (sessions.begin()->second.end == alarm.key()) {
         auto closed = sessions.extract(sessions.begin());
-        release(alarm.mapped(), {closed.key(), alarm.key()}, closed.mapped());
+        release(alarm.mapped(), {closed.key(), alarm.key()}, closed.mapped().contents);
       }
       partition->second.alarm = end_of_time;
       set_alarm(partition);
     }
   }
 
-  void release(const Row& key, Span span, Session& session) {
+  void release(const StoredKey& key, Span span, Contents& session) {
     const std::array bounds = window_columns(window_, span, settings());
     for (Member& member : session.members) {
       if (table_ != nullptr)
@@ -140,7 +118,7 @@ class SessionStage final : public Stage {
         aggregator_->update(session.group, Op::Insert, member.row, member.met);
     }
     if (aggregate_ != nullptr) {
-      result_ = key;
+      result_.assign(key.begin(), key.end());
       Aggregator::append_results(session.group, result_);
       emit(Op::Insert, result_ = concat(std::move(result_), bounds));
     }
@@ -149,9 +127,9 @@ class SessionStage final : public Stage {
 
   void describe(OperatorState& state) const override {
     for (const auto& [key, partition] : partitions_)
-      for (const auto& [start, session] : partition.sessions) {
+      for (const auto& [start, session] : partition.sessions.by_start) {
         state.open_windows.push_back({start, session.end});
-        state.entries += keeps_rows_ ? session.members.size() : 1;
+        state.entries += keeps_rows_ ? session.contents.members.size() : 1;
       }
     std::ranges::sort(state.open_windows);
   }
@@ -163,7 +141,7 @@ class SessionStage final : public Stage {
   bool keeps_rows_;
   std::optional<Aggregator> aggregator_;
   ByRow<Partition> partitions_;
-  std::multimap<Millis, Row> alarms_;
+  absl::btree_multimap<Millis, StoredKey> alarms_;
   Row key_;
   Row result_;
 };

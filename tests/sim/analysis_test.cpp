@@ -1,6 +1,5 @@
 // Holds sweep to separate runs and explore to brute force, on the queries and streams that `check` generates.
 #include <algorithm>
-#include <numeric>
 
 #include "model/source.hpp"
 #include "properties/generate/samples.hpp"
@@ -196,18 +195,28 @@ TEST_CASE("sweep equals a run at each delay, and its smallest delay is exact", "
   CHECK(lossy > 100);
 }
 
-TEST_CASE("sweep finds the same in one replay as in one for each delay", "[sim]") {
-  const std::string windows = GENERATE(
-      as<std::string>(), "TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND, INTERVAL '3' SECOND)",
-      "HOP(TABLE t, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '15' SECOND)",
-      "CUMULATE(TABLE t, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '20' SECOND)");
-  Plan plan =
-      plan_over_readings("SELECT k, window_start, window_end, SUM(v), LISTAGG(CAST(v AS STRING)) FROM " +
-                         windows + " GROUP BY k, window_start, window_end HAVING COUNT(*) <> 2");
+TEST_CASE("sweep's short cuts find the same as a whole replay for each delay", "[sim]") {
+  const auto totals = [](const std::string& windows) {
+    return "SELECT k, window_start, window_end, SUM(v), LISTAGG(CAST(v AS STRING)) FROM " + windows +
+           " GROUP BY k, window_start, window_end HAVING COUNT(*) <> 2";
+  };
+  const std::string tumble = "TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND, INTERVAL '3' SECOND)";
+  const std::string session = "SESSION(TABLE t PARTITION BY k, DESCRIPTOR(ts), INTERVAL '3' SECOND)";
+  const std::string query = GENERATE_COPY(
+      totals(tumble), totals("HOP(TABLE t, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '15' SECOND)"),
+      totals("CUMULATE(TABLE t, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '20' SECOND)"), totals(session),
+      "SELECT v, window_end FROM " + session + " WHERE v > 1",
+      "SELECT k, MAX(window_end - INTERVAL '1' SECOND), SUM(v) FROM " + tumble +
+          " GROUP BY k, window_start, window_end",
+      "SELECT k, window_end, v, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end, "
+      "k ORDER BY v, ts) AS n FROM " +
+          tumble + " WHERE v < 3) WHERE n <= 2");
+  const Millis disorder = GENERATE(6, 25) * one_second;
+  const Plan plan = plan_over_readings(query);
   std::vector<int> seconds(200);
-  std::iota(seconds.begin(), seconds.end(), 0);
+  for (int i = 0; i < 200; ++i) seconds[i] = i + i / 7 * 3;
   const ArrivalChain arrival =
-      arrive_scripted(plan, readings(seconds), {.delays = {25 * one_second}, .watermark_steps = true});
+      arrive_scripted(plan, readings(seconds), {.delays = {disorder}, .watermark_steps = true});
   Plan played = plan;
   use_watermark_steps(played);
   // An operator that changes nothing keeps sweep from knowing the query's shape.
@@ -217,7 +226,11 @@ TEST_CASE("sweep finds the same in one replay as in one for each delay", "[sim]"
   const std::vector<Millis> delays = {7000, 0, 1000, 3500, 1000, 12'000, 30'000};
   const Sweep one = sweep(played, arrival.open, delays);
   const Sweep each = sweep(disguised, arrival.open, delays);
-  REQUIRE(one.delays[1].changed > 0);
+  INFO(query << "\ndisorder " << disorder);
+  REQUIRE(one.delays[1].wrong() > 0);
+  CHECK(one.results == each.results);
+  CHECK(one.smallest == each.smallest);
+  CHECK(one.smallest_complete == each.smallest_complete);
   const auto figures = [](const DelayOutcome& outcome) {
     return std::vector<double>{1.0 * outcome.delay,
                                1.0 * outcome.late,
@@ -231,7 +244,6 @@ TEST_CASE("sweep finds the same in one replay as in one for each delay", "[sim]"
                                1.0 * outcome.longest_wait,
                                1.0 * outcome.peak_state};
   };
-  INFO(windows);
   for (std::size_t i = 0; i < delays.size(); ++i) CHECK(figures(one.delays[i]) == figures(each.delays[i]));
 }
 
