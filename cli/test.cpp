@@ -59,6 +59,11 @@ struct ScenarioTest {
   std::vector<std::string> rules;  ///< Those of the engine's profile that changed the expectation.
 };
 
+struct Finding {
+  std::optional<Difference> difference;
+  std::string doubt;  ///< Why the answer may be right all the same.
+};
+
 class TestCommand : public Command {
  public:
   void declare(Options& options) override {
@@ -92,6 +97,7 @@ class TestCommand : public Command {
     for (const auto& [count, what] : {std::pair(by_profile_, "right by the engine's profile"),
                                       {updated_, "updated"},
                                       {unsupported_, "unsupported"},
+                                      {undecided_, "undecided"},
                                       {not_modelled_, "not modelled"},
                                       {broken_, "broke the adapter"},
                                       {unusable_, "could not be used"}})
@@ -103,6 +109,7 @@ class TestCommand : public Command {
     if (failed_ > 0) return Status::Different;
     if (not_modelled_ > 0) return Status::NotModelled;
     if (passed_ + by_profile_ + updated_ > 0) return Status::Fine;
+    if (undecided_ > 0) throw EngineFailure("no scenario was judged: too much is unspecified");
     if (unsupported_ > 0) throw EngineFailure("no scenario was judged: the engine supports none of them");
     throw BadInput("no scenario was found");
   }
@@ -234,7 +241,7 @@ class TestCommand : public Command {
     if (reply.kind != Reply::Answered) return;
     if (reply.answer.columns.empty() && item.plan) reply.answer.columns = item.plan->root.columns;
 
-    const auto difference = test.expectation ? difference_from(*test.expectation, item, reply) : std::nullopt;
+    const auto [difference, doubt] = test.expectation ? compared(*test.expectation, item, reply) : Finding();
     if (test.expectation && !difference) {
       result.mark = test.rules.empty() ? Mark::Passed : Mark::ByProfile;
       ++(test.rules.empty() ? passed_ : by_profile_);
@@ -243,6 +250,8 @@ class TestCommand : public Command {
       report("FAILED", scenario, "the SQL is refused\n" + test.refusal, failed_);
     } else if (update_) {
       update(scenario, reply);
+    } else if (!doubt.empty()) {
+      report("UNDECIDED", scenario, result.details = doubt, undecided_);
     } else {
       const Plan unplanned{.root = {.columns = reply.answer.columns}};
       result.details = describe(*difference, item.plan ? *item.plan : unplanned, item.steps);
@@ -255,18 +264,28 @@ class TestCommand : public Command {
     if (!saved_.empty()) add_evidence(result, scenario, item, reply, *engine_);
   }
 
-  std::optional<Difference> difference_from(const Expectation& expectation, const Case& item,
-                                            const Reply& reply) const {
+  /// Where the expectation is one of several legal answers, an engine may give any other.
+  Finding compared(const Expectation& expectation, const Case& item, const Reply& reply) const {
     const Level level = std::min(expectation.level, strictest(reply.observes));
     Answer expected = expectation.answer;
     if (expected.columns.empty() && item.plan)
       expected.columns = without_names(item.plan->root.columns, reply.answer.columns);
-    auto difference = compare(expected, reply.answer, level);
-    const auto legal = [&](const Answer& answer) {
-      return is_excused(*difference, *item.plan, item.steps, answer, level);
+    const auto difference = compare(expected, reply.answer, level);
+    if (!difference || !item.plan ||
+        (difference->kind != Difference::Tables && difference->kind != Difference::Failure))
+      return {difference};
+    const auto ruling_on = [&](const Answer& answer) {
+      return judge(*item.plan, item.steps, answer,
+                   level == Level::Final ? Observed::LastTable : Observed::EveryStep);
     };
-    if (difference && item.plan && legal(expected) && (!choice_.given() || legal(reply.answer))) return {};
-    return difference;
+    if (const Ruling own = ruling_on(expected); own.kind != Ruling::Legal || !own.had_choice)
+      return {difference};
+    if (!choice_.given()) return {};
+    const Ruling ruling = ruling_on(reply.answer);
+    if (ruling.kind == Ruling::Undecided) return {difference, ruling.reason};
+    if (ruling.kind == Ruling::Legal) return {};
+    return {difference->kind == Difference::Tables && !reply.answer.fails ? difference_in(ruling, level)
+                                                                          : difference};
   }
 
   /// The types by which the expected rows were read, under the names that the answer chose.
@@ -316,6 +335,7 @@ class TestCommand : public Command {
   std::size_t failed_ = 0;
   std::size_t updated_ = 0;
   std::size_t unsupported_ = 0;
+  std::size_t undecided_ = 0;
   std::size_t not_modelled_ = 0;
   std::size_t broken_ = 0;
   std::size_t unusable_ = 0;

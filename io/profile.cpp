@@ -98,8 +98,8 @@ const std::vector<Rule>& all_rules() {
           "late_in_interval_join",
           {{"joined", "an interval join pairs a late row with the rows that it still holds"},
            {"dropped",
-            "an interval join drops a row at or before the watermark, and holds any other until the "
-            "watermark passes its last match"}}),
+            "an interval join drops a row at or before the watermark; it holds rows, and its own watermark "
+            "back, 1 ms longer"}}),
       rule_for<&Profile::keep_first>(
           "keep_first",
           {{"on-watermark",

@@ -27,7 +27,9 @@ std::optional<std::size_t> event_time_read(const Node& node, std::size_t side) {
 
 std::vector<Millis> first_watermarks(const Plan& plan) {
   std::vector<Millis> watermarks;
-  const auto passed_on = [&](const Node& input) { return output_watermark(input, watermarks[input.id]); };
+  const auto passed_on = [&](const Node& input) {
+    return output_watermark(input, watermarks[input.id], plan.settings);
+  };
   for (const Node* node : nodes_of(plan.root)) {
     if (const auto* scan = node->as<Scan>())
       watermarks.push_back(first_watermark(plan, scan->table));

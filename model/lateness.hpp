@@ -36,10 +36,14 @@ inline bool is_late(const KeepFirst& first, const Node& node, Millis time, Milli
                                 : is_reached(node.inputs[0].columns[first.time], time, watermark);
 }
 
+inline bool drops_late_rows(const Join::Interval& interval, const Settings& settings) {
+  return settings.profile.late_in_interval_join == Profile::LateInJoin::Dropped && !interval.processing;
+}
+
 /// Whether the join drops a row of input `side` unseen.
 inline bool is_late(const Join::Interval& interval, const Node& node, std::size_t side, Millis time,
                     Millis watermark, const Settings& settings) {
-  return settings.profile.late_in_interval_join == Profile::LateInJoin::Dropped && !interval.processing &&
+  return drops_late_rows(interval, settings) &&
          is_reached(node.inputs[side].columns[interval.time[side]], time, watermark);
 }
 
@@ -85,14 +89,13 @@ inline Millis last_match(const Join::Interval& interval, std::size_t side, Milli
   return side == 0 ? time - interval.lower : time + interval.upper;
 }
 
-/// Whether a row that has just arrived can still expect a partner. Flink gives up on it a millisecond sooner
-/// than on a row that it holds.
+/// Whether a row that has just arrived is held. Flink gives up on it a millisecond sooner than on an older
+/// one.
 inline bool is_held(const Join::Interval& interval, std::size_t side, Millis time, const Context& now,
                     const Settings& settings) {
-  const bool sooner =
-      !interval.processing && settings.profile.late_in_interval_join == Profile::LateInJoin::Joined;
-  return interval.lower <= interval.upper &&
-         last_match(interval, side, time) >= progress(interval, now) + (sooner ? 1 : 0);
+  const Millis last = last_match(interval, side, time);
+  if (drops_late_rows(interval, settings)) return last >= now.watermark;
+  return interval.lower <= interval.upper && last > progress(interval, now) - (interval.processing ? 1 : 0);
 }
 
 /// The column of input `side` whose event time the operator goes by.
@@ -112,15 +115,16 @@ Millis input_watermark(const Node& node, WatermarkOf watermark_of) {
   return least;
 }
 
-/// The watermark that an operator passes on. An interval join holds it back, to stay behind the rows it
-/// holds.
-inline Millis output_watermark(const Node& node, Millis watermark) {
+/// The watermark that an operator passes on. An interval join holds it back, so that the rows it holds are
+/// not late for the next one.
+inline Millis output_watermark(const Node& node, Millis watermark, const Settings& settings) {
   const auto* join = node.as<Join>();
   const auto* interval = join == nullptr ? nullptr : std::get_if<Join::Interval>(&join->timing);
-  if (interval == nullptr || interval->processing || interval->lower > interval->upper) return watermark;
-  return watermark == no_watermark || watermark == end_of_time
-             ? watermark
-             : watermark - std::max(-interval->lower, interval->upper);
+  if (interval == nullptr || interval->processing || watermark == no_watermark || watermark == end_of_time)
+    return watermark;
+  const Millis reach = std::max(-interval->lower, interval->upper);
+  if (drops_late_rows(*interval, settings)) return std::min(watermark, watermark - reach - 1);
+  return interval->lower > interval->upper ? watermark : watermark - reach;
 }
 
 }  // namespace tidemark

@@ -166,12 +166,13 @@ std::optional<Difference> compare(const Answer& expected, const Answer& actual, 
   return compare_changes(expected, actual, steps, level == Level::Ordered);
 }
 
-bool is_excused(const Difference& difference, const Plan& plan, std::span<const Step> steps,
-                const Answer& answer, Level level) {
-  if (difference.kind != Difference::Tables && difference.kind != Difference::Failure) return false;
-  const Ruling ruling =
-      judge(plan, steps, answer, level == Level::Final ? Observed::LastTable : Observed::EveryStep);
-  return ruling.kind == Ruling::Legal && ruling.had_choice;
+Difference difference_in(const Ruling& ruling, Level level) {
+  Difference difference{Difference::Tables,
+                        level == Level::Final ? "the last tables differ" : "the tables differ",
+                        level == Level::Final ? std::nullopt : std::optional(ruling.step)};
+  for (const Row& row : ruling.expected) difference.expected.push_back({0, Op::Insert, row});
+  for (const Row& row : ruling.actual) difference.actual.push_back({0, Op::Insert, row});
+  return difference;
 }
 
 std::string watermark_text(Millis watermark, const Table& table, const Plan& plan) {

@@ -27,10 +27,8 @@ struct Difference {
 /// Tables are compared, through all the steps, before changes are.
 std::optional<Difference> compare(const Answer& expected, const Answer& actual, Level level);
 
-/// Whether `difference` lies only in what is unspecified, such as ties: the model rules `answer` legal, and
-/// had a choice.
-bool is_excused(const Difference& difference, const Plan& plan, std::span<const Step> steps,
-                const Answer& answer, Level level);
+/// The tables that an illegal ruling names.
+Difference difference_in(const Ruling& ruling, Level level);
 
 /// On the same clock as the rows of its table.
 std::string watermark_text(Millis watermark, const Table& table, const Plan& plan);

@@ -122,15 +122,6 @@ Ruling ruling_on(const Sample& sample, const Answer& answer, Level& level, const
   return ask();
 }
 
-Difference difference_in(const Ruling& ruling, Level level) {
-  Difference difference{Difference::Tables,
-                        level == Level::Final ? "the last tables differ" : "the tables differ",
-                        level == Level::Final ? std::nullopt : std::optional(ruling.step)};
-  for (const Row& row : ruling.expected) difference.expected.push_back({0, Op::Insert, row});
-  for (const Row& row : ruling.actual) difference.actual.push_back({0, Op::Insert, row});
-  return difference;
-}
-
 /// What the model makes of the trial's answer. Sets its expectation and, if they differ, the difference.
 Ruling compare_with_model(Trial& trial, const Rigour& rigour) {
   const Sample& sample = trial.sample;

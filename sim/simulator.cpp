@@ -92,7 +92,7 @@ class Simulator::Job {
       const Millis watermark =
           scan != nullptr ? scan_watermark(*scan, *stage, step) : input_watermark(node, passed_on);
       stage->end_step(watermark);
-      passed_on_[node.id] = output_watermark(node, watermark);
+      passed_on_[node.id] = output_watermark(node, watermark, runtime_.plan.settings);
     }
     runtime_.has_work = false;
   }

@@ -98,7 +98,7 @@ Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& 
       if (arrival.released && both_arrive)
         turn.choices.leave_open("a late row and its partners reach an interval join in one step");
       const bool hopeless = join.pads(side) && can_never_match(turn.node, join.condition, side, arrival.row);
-      if (arrival.released || (hopeless && turn.choices.pick(2) == 1)) pad(side, arrival);
+      if (!arrival.released && hopeless && turn.choices.pick(2) == 1) pad(side, arrival);
       turn.state.admitted[side].push_back(arrival);
     }
   const Millis reached = progress(interval, turn.after);

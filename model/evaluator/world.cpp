@@ -38,11 +38,11 @@ Input World::play(const Step& step, std::size_t number, Choices& choices) {
     NodeState& state = states_[node->id];
     const Context met{state.now.watermark, clock_after(step, state.now.clock)};
     const auto* scan = node->as<Scan>();
-    const Millis watermark = scan != nullptr
-                                 ? watermark_after(*plan_, *scan, step, met)
-                                 : input_watermark(*node, [&](const Node& input) {
-                                     return output_watermark(input, states_[input.id].now.watermark);
-                                   });
+    const Millis watermark =
+        scan != nullptr ? watermark_after(*plan_, *scan, step, met)
+                        : input_watermark(*node, [&](const Node& input) {
+                            return output_watermark(input, states_[input.id].now.watermark, plan_->settings);
+                          });
     Turn turn{*plan_, step, number, *node, {}, state, choices, state.now, met, {watermark, met.clock}};
     for (const Node& input : node->inputs) {
       for (const Bag* changes : {&outputs[input.id].removed, &outputs[input.id].added})
