@@ -7,6 +7,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 option(TIDEMARK_PROGRAM "Build and install the program, not only the library" ${PROJECT_IS_TOP_LEVEL})
+option(TIDEMARK_MIMALLOC "Link the program with mimalloc, which replays large state faster" ON)
 option(TIDEMARK_FUZZERS "Build the fuzzers, which need Clang" OFF)
 option(TIDEMARK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
@@ -18,7 +19,7 @@ tidemark_folder(model PUBLIC fmt::fmt
                       PRIVATE absl::strings absl::time Boost::headers date::date ICU::uc ICU::i18n
                               nlohmann_json::nlohmann_json OpenSSL::Crypto)
 tidemark_folder(sql PUBLIC tidemark::model)
-tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::flat_hash_map absl::btree)
+tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::flat_hash_map absl::flat_hash_set absl::btree)
 tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json
                    PRIVATE absl::strings simdjson::simdjson ICU::uc ZLIB::ZLIB Threads::Threads)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
@@ -41,6 +42,10 @@ if(TIDEMARK_PROGRAM)
   tidemark_embed(tidemark_cli cli/pages)
   add_executable(tidemark cli/main.cpp)
   target_link_libraries(tidemark PRIVATE tidemark::cli)
+  if(TIDEMARK_MIMALLOC)
+    find_package(mimalloc REQUIRED)
+    target_link_libraries(tidemark PRIVATE mimalloc)
+  endif()
   include(cmake/install.cmake)
 endif()
 

@@ -12,6 +12,7 @@ dependencies:
   - icu
   - libabseil
   - libboost-devel
+  - mimalloc
   - nlohmann_json
   - openssl
   - pugixml

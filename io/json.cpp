@@ -135,12 +135,19 @@ void write_items(std::string& out, const Json& json, const std::array<std::strin
   out.append(after) += json.is_array() ? ']' : '}';
 }
 
+bool needs_no_escape(char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; }
+
 void write_line(std::string& out, const Json& json, bool spaced) {
   if (json.is_structured()) {
     write_items(out, json, {"", spaced ? ", " : ",", "", spaced ? ": " : ":"},
                 [&](const Json& item) { write_line(out, item, spaced); });
   } else if (json.is_binary()) {
     out.append(json.get_binary().begin(), json.get_binary().end());
+  } else if (json.type() ==
+             Json::value_t::number_integer) {  // `dump` is slow to start, so the commonest go round it.
+    out += fmt::format_int(json.get<std::int64_t>()).c_str();
+  } else if (json.is_string() && std::ranges::all_of(json.get_ref<const std::string&>(), needs_no_escape)) {
+    out.append(1, '"').append(json.get_ref<const std::string&>()) += '"';
   } else {
     out += json.dump(-1, ' ', false, Json::error_handler_t::replace);
   }

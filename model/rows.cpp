@@ -31,9 +31,11 @@ std::size_t copies(const SetOperation& operation, std::size_t left, std::size_t 
   return operation.kind == SetOperation::Intersect ? shared : left - shared;
 }
 
-Row ranked(const Rank& rank, Row row, std::size_t place) {
-  row.push_back(rank.numbered ? Value::integer(static_cast<std::int64_t>(place)) : Value());
-  return row;
+Row ranked(const Rank& rank, const Row& row, std::size_t place) {
+  Row result(row.size() + 1);
+  std::ranges::copy(row, result.begin());
+  if (rank.numbered) result.back() = Value::integer(static_cast<std::int64_t>(place));
+  return result;
 }
 
 std::optional<Row> join_key(const Join& join, std::size_t side, const Row& row) {

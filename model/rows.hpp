@@ -31,7 +31,7 @@ inline bool stays_ahead(const Rank& rank, const Row& earlier, const Row& later) 
 }
 
 /// What a Rank node gives for `row` at `place`.
-Row ranked(const Rank& rank, Row row, std::size_t place);
+Row ranked(const Rank& rank, const Row& row, std::size_t place);
 
 /// Whether the frame of a row at `time` reaches back to an earlier row at `earlier`, `distance` rows before
 /// it.

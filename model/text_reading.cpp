@@ -32,7 +32,11 @@ Timestamp scan_time_of_day(Scanner& in) {
   return with_fraction(hour * one_hour + minute * one_minute + second * one_second, nanos);
 }
 
-std::optional<Value> read_timestamp(Scanner in, const Type& type, const TimeZone& zone) {
+/// Compiled as one piece, so that the scanner stays in registers. Reading a dump spends most of its time
+/// here.
+[[gnu::noinline, gnu::flatten]] std::optional<Value> read_timestamp(std::string_view text, const Type& type,
+                                                                    const TimeZone& zone) {
+  Scanner in{text};
   const std::int64_t days = scan_date(in);
   Timestamp time;
   std::optional<Millis> offset;
@@ -79,8 +83,7 @@ std::optional<Value> parse_value(std::string_view text, const Type& type, const 
     if (!number || wrap_integer(*number, type.kind) != *number) return std::nullopt;
     return Value::integer(*number);
   }
-  Scanner in{text};
-  if (type.is_timestamp()) return read_timestamp(in, type, zone);
+  if (type.is_timestamp()) return read_timestamp(text, type, zone);
   switch (type.kind) {
     case Type::Boolean: {
       const std::string word = lower_ascii(text);
@@ -95,6 +98,7 @@ std::optional<Value> parse_value(std::string_view text, const Type& type, const 
     case Type::Double: return read_real<double>(text);
     case Type::Date:
     case Type::Time: {
+      Scanner in{text};
       const std::int64_t amount =
           type.kind == Type::Date ? scan_date(in) : cut_fraction(scan_time_of_day(in), type.precision).millis;
       return in.finished() ? std::optional(Value::integer(amount)) : std::nullopt;

@@ -9,7 +9,7 @@
 namespace tidemark {
 namespace {
 
-/// WideReal enough that a retraction leaves no trace, and that a variance does not cancel its own digits.
+/// Wide enough that a retraction leaves no trace, and that a variance does not cancel its own digits.
 using WideReal = boost::multiprecision::cpp_bin_float_100;
 
 /// Of integers or decimals.
@@ -125,14 +125,19 @@ struct VarianceState : Moments {
     const std::int64_t degrees = sample ? rows - 1 : rows;
     if (degrees <= 0) return {};
     if (upward + downward > 0) return Value::real(NAN);
-    // In units of the result's last digit, so that an exact half stays exact.
-    const WideReal unit = pow(WideReal(10), (root ? 2 : 1) * type.scale);
-    WideReal spread =
-        abs(squares * rows - sum * sum) * unit / (pow(WideReal(10), 2 * argument_scale) * rows * degrees);
-    if (root) spread = sqrt(spread);
-    if (type.is_floating()) return real_of_kind(spread.convert_to<double>(), type.kind);
-    if (spread >= 1e38) return {};
-    const WideReal whole = floor(type.is_integer() ? spread : spread + 0.5);
+    const WideReal scatter = abs(squares * rows - sum * sum);
+    if (type.is_floating()) {
+      const double variance =
+          scatter.convert_to<double>() / (static_cast<double>(rows) * static_cast<double>(degrees));
+      return real_of_kind(root ? std::sqrt(variance) : variance, type.kind);
+    }
+    // In halves of the result's last digit, so that an exact half stays exact.
+    const WideReal unit = pow(2 * pow(WideReal(10), type.scale), root ? 2 : 1);
+    const auto spread = (scatter * unit / (pow(WideReal(10), 2 * argument_scale) * rows * degrees))
+                            .convert_to<boost::multiprecision::cpp_int>();
+    const boost::multiprecision::cpp_int whole =
+        ((root ? sqrt(spread) : spread) + (type.is_integer() ? 0 : 1)) / 2;
+    if (whole.convert_to<double>() >= 1e38) return {};
     const auto digits = whole.convert_to<boost::multiprecision::int128_t>().convert_to<Int128>();
     return type.is_integer() ? Value::integer(wrap_integer(digits, type.kind))
                              : fit_decimal({digits, type.scale}, type);

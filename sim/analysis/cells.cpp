@@ -104,7 +104,7 @@ class CellCensus final : public Census {
   std::size_t join_session(const Row& key, Span own) {
     SessionSet<std::size_t>& sessions = sessions_[key];
     const auto reach = sessions.reach(own, plan_.settings);
-    const bool is_new = reach.first == reach.last;
+    const bool is_new = reach.count == 0;
     const Millis first_end = is_new ? own.end : reach.first->second.end;
     std::size_t& place = sessions.merge(reach, [&](std::size_t first, std::size_t later) {
       Cell& whole = cells_[first];

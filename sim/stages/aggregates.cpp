@@ -52,13 +52,13 @@ using Groups = InOrder<Group>;
 template <class Send>
 void window_results(const Groups& groups, std::span<const Value> bounds, Send send) {
   Row result;
-  for (const auto& [key, group] : groups) {
-    if (group.rows == 0) continue;
+  groups.for_each([&](const StoredKey& key, const Group& group) {
+    if (group.rows == 0) return;
     result.assign(key.begin(), key.end());
     Aggregator::append_results(group, result);
     result.insert(result.end(), bounds.begin(), bounds.end());
     send(result);
-  }
+  });
 }
 
 class AttachedAggregate final : public AttachedWindows<Groups> {
@@ -88,7 +88,8 @@ class AttachedAggregate final : public AttachedWindows<Groups> {
 };
 
 /// Cuts time into slices that no window divides. A row updates only its slice, and a window is put together
-/// from its slices when it closes.
+/// from its slices when it closes. Where HOP has many to a window, a row also updates the blocks of 8, 64 and
+/// so on that its slice is in, and a window takes the longest that fit.
 class SlicedAggregate final : public Stage {
  public:
   SlicedAggregate(const WindowAggregate& aggregate, const Node& node, Runtime& runtime)
@@ -96,23 +97,38 @@ class SlicedAggregate final : public Stage {
         aggregate_(aggregate),
         window_(aggregate.window),
         slice_length_(std::gcd(window_.size, window_.slide)),
-        aggregator_(aggregate.calls, input_updates()) {}
+        aggregator_(aggregate.calls, input_updates()) {
+    constexpr Millis parts = 8;
+    for (Millis length = slice_length_ * parts; window_.kind == Window::Hop && length <= window_.size / 2;
+         length *= parts)
+      tiers_.insert(tiers_.begin(), {length});
+  }
 
  private:
   struct Slice {
     Groups groups;
     Millis first_closing = 0;  ///< Until then, none of its rows is late.
   };
+  struct Tier {
+    Millis length = 0;
+    std::map<Millis, Groups> blocks;  ///< By start.
+  };
+
+  Millis start_of(Millis wall, Millis length) const {
+    return wall - floor_mod(wall - window_.offset, length);
+  }
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
     const Millis wall = wall_time_of(row, *aggregate_.time, window_, met, settings());
-    const Millis start = wall - floor_mod(wall - window_.offset, slice_length_);
+    const Millis start = start_of(wall, slice_length_);
     const auto found = slices_.find(start);
     const bool is_on_time = found != slices_.end() && progress(window_, now_) < found->second.first_closing;
     Slice* slice = is_on_time ? &found->second : admit(start, row);
     if (slice == nullptr) return;
     evaluate_into(key_, aggregate_.keys, row, met);
     aggregator_.update(slice->groups[key_], op, row, met);
+    for (Tier& tier : tiers_)
+      aggregator_.update(tier.blocks[start_of(wall, tier.length)][key_], op, row, met);
   }
 
   /// The slice for a row whose own one is new or has a closed window; null if all its windows are closed.
@@ -144,7 +160,9 @@ class SlicedAggregate final : public Stage {
       if (!span) {
         slices_.erase(slices_.begin());
       } else if (is_closed(window_, span->end, now_, settings())) {
-        if (!is_late(window_, span->end, before_, settings())) release(*span);
+        if (!is_late(window_, span->end, before_, settings()))
+          window_.kind == Window::Hop ? give_out(*span, gathered_for_hop(*span))
+                                      : give_out(*span, gathered_in_place(*span));
         handled_until_ = span->end;
       } else {
         next_closing_ = closing_time(window_, span->end, settings());
@@ -153,15 +171,39 @@ class SlicedAggregate final : public Stage {
     }
   }
 
-  void release(Span span) {
-    // Only HOP needs its slices apart again. CUMULATE's first slice gathers all that have closed.
-    Groups gathered;
-    Groups& groups = window_.kind == Window::Hop ? gathered : slice_at(span.start).groups;
-    const auto first = window_.kind == Window::Hop ? slices_.begin() : slices_.upper_bound(span.start);
-    const auto last = slices_.lower_bound(span.end);
-    for (auto slice = first; slice != last; ++slice)
-      for (const auto& [key, group] : slice->second.groups) aggregator_.merge(groups[key], group);
-    if (window_.kind != Window::Hop) slices_.erase(first, last);
+  void gather(Groups& groups, const Groups& part) const {
+    part.for_each([&](const StoredKey& key, const Group& group) { aggregator_.merge(groups[key], group); });
+  }
+
+  Groups gathered_for_hop(Span span) {
+    for (Tier& tier : tiers_) tier.blocks.erase(tier.blocks.begin(), tier.blocks.lower_bound(span.start));
+    Groups groups;
+    for (auto slice = slices_.begin(); slice != slices_.end() && slice->first < span.end;) {
+      const auto tier = std::ranges::find_if(tiers_, [&](const Tier& each) {
+        const Millis start = start_of(slice->first, each.length);
+        return span.start <= start && start + each.length <= span.end;
+      });
+      if (tier == tiers_.end()) {
+        gather(groups, slice++->second.groups);
+      } else {
+        const Millis start = start_of(slice->first, tier->length);
+        gather(groups, tier->blocks[start]);
+        slice = slices_.lower_bound(start + tier->length);
+      }
+    }
+    return groups;
+  }
+
+  /// Only HOP needs its slices apart again. Otherwise the window's first slice takes in the rest.
+  const Groups& gathered_in_place(Span span) {
+    Groups& groups = slice_at(span.start).groups;
+    for (auto slice = slices_.upper_bound(span.start); slice != slices_.end() && slice->first < span.end;
+         slice = slices_.erase(slice))
+      gather(groups, slice->second.groups);
+    return groups;
+  }
+
+  void give_out(Span span, const Groups& groups) {
     window_results(groups, window_columns(window_, span, settings()),
                    [&](const Row& row) { emit(Op::Insert, row); });
     runtime_.observer.closed(node_, span);
@@ -182,6 +224,7 @@ class SlicedAggregate final : public Stage {
   Millis slice_length_;
   Aggregator aggregator_;
   std::map<Millis, Slice> slices_;  ///< By start.
+  std::vector<Tier> tiers_;         ///< The longest first.
   Millis handled_until_ = no_watermark;
   Millis next_closing_ = end_of_time;
   Row key_;

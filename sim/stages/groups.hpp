@@ -1,6 +1,8 @@
 // The accumulators of a group, kept up to date.
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include "sim/stages/stage.hpp"
 
 namespace tidemark {
@@ -9,6 +11,10 @@ struct Group {
   absl::InlinedVector<std::unique_ptr<Accumulator>, 2> accumulators;  ///< None until its first row.
   std::int64_t rows = 0;
 };
+
+inline void prefetch(const Group& group) {
+  for (const auto& accumulator : group.accumulators) prefetch_bytes(accumulator.get(), 2 * cache_line);
+}
 
 class Aggregator {
  public:
@@ -58,18 +64,54 @@ class Aggregator {
 template <class Mapped>
 class InOrder {
  public:
-  Mapped& operator[](std::span<const Value> key) {
-    const auto [place, is_new] = places_.try_emplace(key, entries_.size());
-    if (is_new) entries_.emplace_back(key, Mapped());
-    return entries_[place->second].second;
+  template <class... Arguments>
+  Mapped& at(std::span<const Value> key, const Arguments&... arguments_if_new) {
+    const Sought sought{key, static_cast<std::uint32_t>(RowHash()(key)), entries_};
+    const auto add = [&](const auto& construct) {
+      construct(Place{static_cast<std::uint32_t>(entries_.size()), sought.hash});
+      entries_.emplace_back(key, Mapped(arguments_if_new...));
+    };
+    return entries_[places_.lazy_emplace(sought, add)->number].second;
   }
+  Mapped& operator[](std::span<const Value> key) { return at(key); }
   std::size_t size() const { return entries_.size(); }
+
+  /// Faster than a plain loop where what is mapped lies scattered in memory.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    constexpr std::size_t ahead = 8;
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      if (i + ahead < entries_.size()) prefetch(entries_[i + ahead].second);
+      visit(entries_[i].first, entries_[i].second);
+    }
+  }
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
 
  private:
-  ByRow<std::size_t> places_;
-  std::vector<std::pair<StoredKey, Mapped>> entries_;
+  using Entries = std::vector<std::pair<StoredKey, Mapped>>;
+  /// The index holds no keys, so that it fits the processor's cache.
+  struct Place {
+    std::uint32_t number;
+    std::uint32_t hash;
+  };
+  struct Sought {
+    std::span<const Value> key;
+    std::uint32_t hash;
+    const Entries& entries;
+  };
+  struct Lookup {
+    using is_transparent = void;
+
+    std::size_t operator()(const auto& hashed) const { return hashed.hash; }
+    bool operator()(Place a, Place b) const { return a.number == b.number; }
+    bool operator()(Place place, const Sought& sought) const {
+      return place.hash == sought.hash && SameKey()(sought.entries[place.number].first, sought.key);
+    }
+  };
+
+  absl::flat_hash_set<Place, Lookup, Lookup> places_;
+  Entries entries_;
 };
 
 }  // namespace tidemark

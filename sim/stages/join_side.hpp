@@ -22,14 +22,20 @@ class JoinSide {
  public:
   struct Held {
     std::size_t copies = 0;
-    std::size_t matches = 0;    ///< How many rows of the other input each copy is paired with.
+    std::size_t matches = 0;    ///< How many distinct rows of the other input it is paired with.
     std::size_t unmatched = 0;  ///< Copies without a match: all or none, unless partners have expired.
   };
   using Rows = absl::btree_map<Row, Held>;
 
-  Rows& at(const std::optional<Row>& key) {
-    const auto found = key ? by_key_.find(*key) : by_key_.end();
+  Rows& at(const Row& key) {
+    const auto found = by_key_.find(key);
     return found == by_key_.end() ? none_ : found->second;
+  }
+
+  std::size_t copies(const Row& key, const Row& row) {
+    const Rows& rows = at(key);
+    const auto found = rows.find(row);
+    return found == rows.end() ? 0 : found->second.copies;
   }
 
   Held& add(const Row& key, const Row& row) {

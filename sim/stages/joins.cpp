@@ -8,21 +8,43 @@ namespace {
 
 class RegularJoin final : public Stage {
  public:
-  RegularJoin(const Join& join, const Node& node, Runtime& runtime) : Stage(node, runtime), join_(join) {}
+  RegularJoin(const Join& join, const Node& node, Runtime& runtime)
+      : Stage(node, runtime), join_(join), forgets_(forgets_rows(node)) {}
 
  private:
   void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
-    // The kinds are Flink's: an update stays one only where no padding can come between its halves.
-    const Op plain = adds(op) ? Op::Insert : Op::Delete;
-    const Op pair_op = join_.pads(side) || (join_.pads(1 - side) && adds(op)) ? plain : op;
     const std::optional<Row> key = join_key(join_, side, row);
+    const std::size_t matches = key ? meet(side, op, *key, row) : 0;
+    emit_unpaired(side, row, matches > 0, join_.pads(side) ? plain_op(op) : op);
+    if (!key) return;
+    if (!adds(op)) return sides_[side].remove(*key, row);
+    if (expiry_[side].restarts()) expiry_[side].visit(row, now_.clock, true);
+    JoinSide::Held& held = sides_[side].add(*key, row);
+    held.matches = matches;
+    if (matches == 0) ++held.unmatched;
+  }
+
+  static Op plain_op(Op op) { return adds(op) ? Op::Insert : Op::Delete; }
+
+  /// Emits what the change does to the rows of the other input, and says how many of them it matches.
+  std::size_t meet(std::size_t side, Op op, const Row& key, const Row& row) {
+    JoinSide::Rows& others = sides_[1 - side].at(key);
+    if (others.empty()) return 0;
+    // Only some joins show whether a row has a match. A further copy of its partner makes no difference to
+    // that.
+    const bool is_tested = side == 1 && join_.only_tests();
+    const bool may_flip = (is_tested || join_.pads(1 - side)) &&
+                          (forgets_ || sides_[side].copies(key, row) == (adds(op) ? 0 : 1));
+    if (is_tested && !may_flip) return 0;
+    // The kinds are Flink's: an update stays one only where no padding can come between its halves.
+    const Op pair_op = join_.pads(side) || (join_.pads(1 - side) && adds(op)) ? plain_op(op) : op;
     std::size_t matches = 0;
-    for (auto& [other, held] : sides_[1 - side].at(key)) {
+    for (auto& [other, held] : others) {
       pair_into(pair_, side, row, other);
       if (!satisfies(join_, pair_)) continue;
       if (expiry_[1 - side].restarts()) expiry_[1 - side].visit(other, now_.clock, join_.pads(1 - side));
-      matches += held.copies;
-      const bool flips = adds(op) ? held.matches++ == 0 : --held.matches == 0;
+      ++matches;
+      const bool flips = may_flip && (adds(op) ? held.matches++ == 0 : --held.matches == 0);
       const std::size_t flipped = !flips     ? 0
                                   : adds(op) ? std::exchange(held.unmatched, 0)
                                              : held.unmatched = held.copies;
@@ -34,13 +56,7 @@ class RegularJoin final : public Stage {
           emit_unpaired(1 - side, other, adds(op), join_.kind == Join::Semi ? op : Op::Insert);
       }
     }
-    emit_unpaired(side, row, matches > 0, join_.pads(side) ? plain : op);
-    if (!key) return;
-    if (!adds(op)) return sides_[side].remove(*key, row);
-    if (expiry_[side].restarts()) expiry_[side].visit(row, now_.clock, true);
-    JoinSide::Held& held = sides_[side].add(*key, row);
-    held.matches = matches;
-    if (matches == 0) ++held.unmatched;
+    return matches;
   }
 
   void emit_unpaired(std::size_t side, const Row& row, bool has_match, Op op) {
@@ -53,6 +69,7 @@ class RegularJoin final : public Stage {
   void describe(OperatorState& state) const override { state.entries = sides_[0].size() + sides_[1].size(); }
 
   const Join& join_;
+  bool forgets_;
   std::array<JoinSide, 2> sides_;
   Row pair_;
 };

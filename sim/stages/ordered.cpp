@@ -1,12 +1,11 @@
 // OVER and ORDER BY.
-#include <absl/container/btree_map.h>
-
 #include <algorithm>
 #include <list>
 
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
 #include "sim/stages/groups.hpp"
+#include "sim/stages/time_queue.hpp"
 
 namespace tidemark {
 namespace {
@@ -26,10 +25,10 @@ class WaitingStage : public Stage {
   virtual void release(std::vector<TimedRow>& peers) = 0;
 
   Millis time(const Row& row) const { return time_of(row, column_, kind_ == Column::ProcessingTime, now_); }
-  void hold(const Row& row) { waiting_[time(row)].push_back({row, now_, time(row)}); }
+  void hold(const Row& row) { waiting_.push(time(row), {row, now_, time(row)}); }
 
   void describe(OperatorState& state) const override {
-    for (const auto& [when, peers] : waiting_) state.waiting_rows += peers.size();
+    state.waiting_rows = waiting_.size();
     state.entries += state.waiting_rows;
   }
 
@@ -37,13 +36,22 @@ class WaitingStage : public Stage {
   void finish_step() override {
     const Millis reached = progress(kind_, now_);
     if (reached == progress(kind_, before_)) return;
-    for (; !waiting_.empty() && waiting_.begin()->first <= reached; waiting_.erase(waiting_.begin()))
-      release(waiting_.begin()->second);
+    const auto is_due = [&](Millis when) { return when <= reached; };
+    const auto warn = [](const auto& stretch) {
+      for (const auto& [when, each] : stretch) prefetch(each.row);
+    };
+    const auto next = [&] { return waiting_.pop(is_due, warn); };
+    for (auto due = next(); due; peers_.clear()) {
+      for (const Millis when = due->first; due && due->first == when; due = next())
+        peers_.push_back(std::move(due->second));
+      release(peers_);
+    }
   }
 
   Column::Time kind_;
   std::size_t column_;
-  absl::btree_map<Millis, std::vector<TimedRow>> waiting_;
+  TimeQueue<TimedRow> waiting_;
+  std::vector<TimedRow> peers_;
 };
 
 class SortStage final : public WaitingStage {

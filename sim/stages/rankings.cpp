@@ -1,5 +1,5 @@
 // Top-N, LIMIT and deduplication.
-#include <set>
+#include <absl/container/btree_set.h>
 
 #include "model/rows.hpp"
 #include "sim/stages/attached_windows.hpp"
@@ -23,102 +23,109 @@ struct RanksBefore {
   }
 };
 
-/// The leading rows of a partition, sorted.
-using Leaders = std::vector<Contender>;
+using Ranking = absl::btree_set<Contender, RanksBefore>;
 
-/// Where a row that has just arrived belongs, counted from 0.
-std::size_t place_among(const Leaders& leaders, const Row& row, const Rank& rank) {
-  const auto is_ahead = [&](const Contender& leader) { return stays_ahead(rank, leader.row, row); };
-  if (leaders.empty() || is_ahead(leaders.back())) return leaders.size();
-  return static_cast<std::size_t>(std::ranges::partition_point(leaders, is_ahead) - leaders.begin());
+/// Whether a row that has just arrived is among the first `places`.
+bool gets_in(const Ranking& leaders, std::size_t places, const Row& row, const Rank& rank) {
+  return leaders.size() < places || (places > 0 && !stays_ahead(rank, leaders.rbegin()->row, row));
 }
 
-auto at(Leaders& leaders, std::size_t place) { return leaders.begin() + static_cast<std::ptrdiff_t>(place); }
+Contender take_first(Ranking& rows) { return std::move(rows.extract(rows.begin()).value()); }
+Contender take_last(Ranking& rows) { return std::move(rows.extract(std::prev(rows.end())).value()); }
 
 class RankStage final : public Stage {
  public:
-  RankStage(const Rank& rank, const Node& node, Runtime& runtime) : Stage(node, runtime), rank_(rank) {}
+  RankStage(const Rank& rank, const Node& node, Runtime& runtime)
+      : Stage(node, runtime), rank_(rank), places_(rank.last - std::min(rank.last, rank.first - 1)) {}
 
  private:
   struct Partition {
-    explicit Partition(const Rank& rank) : others(RanksBefore{&rank}) {}
+    explicit Partition(RanksBefore order) : skipped(order), shown(order), others(order) {}
 
-    Leaders leaders;
-    std::set<Contender, RanksBefore> others;  ///< Only over changing rows, where they may move up.
+    std::size_t size() const { return skipped.size() + shown.size() + others.size(); }
+
+    Ranking skipped;  ///< Before the first place that is shown.
+    Ranking shown;
+    Ranking others;  ///< Only over changing rows, where they may move up.
   };
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& /*met*/) override {
     pick_into(key_, row, rank_.partition);
-    Partition& partition = partitions_.try_emplace(key_, rank_).first->second;
+    Partition& partition = partitions_.try_emplace(key_, RanksBefore{&rank_}).first->second;
     if (adds(op))
       add(partition, row);
     else
       remove(partition, {row, take_oldest(arrivals_of_, row)});
-    if (partition.leaders.empty() && partition.others.empty()) partitions_.erase(key_);
+    if (partition.size() == 0) partitions_.erase(key_);
   }
 
   void add(Partition& partition, const Row& row) {
-    Leaders& leaders = partition.leaders;
-    const std::size_t place = place_among(leaders, row, rank_);
+    auto& [skipped, shown, others] = partition;
+    const bool leads = gets_in(shown, places_, row, rank_);
     const std::uint64_t arrival = ++arrivals_;
-    if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, place < rank_.last);
+    if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, leads);
     if (input_updates()) arrivals_of_[row].push_back(arrival);
-    if (place >= rank_.last) {
-      if (input_updates()) partition.others.insert({row, arrival});
+    if (!leads) {
+      if (input_updates()) others.insert({row, arrival});
       return;
     }
-    leaders.insert(at(leaders, place), {row, arrival});
+    if (rank_.first > 1) skipped.insert({row, arrival});
+    if (skipped.size() < rank_.first && rank_.first > 1) return;
+    const auto entering = shown.insert(rank_.first > 1 ? take_last(skipped) : Contender{row, arrival}).first;
     // By processing time and without a TTL, Flink does not replace a row with an equal one.
     const bool repeats = rank_.order.empty() && rank_.ties == Rank::LastArrived && rank_.ttl == 0 &&
-                         leaders.size() == 2 && leaders.front().row == leaders.back().row;
-    if (!repeats) announce(leaders, place, true);
-    if (leaders.size() <= rank_.last) return;
-    if (input_updates()) partition.others.insert(std::move(leaders.back()));
-    leaders.pop_back();
+                         shown.size() == 2 && shown.begin()->row == shown.rbegin()->row;
+    if (!repeats) announce(shown, entering, true);
+    if (shown.size() <= places_) return;
+    Contender last = take_last(shown);
+    if (input_updates()) others.insert(std::move(last));
   }
 
   void remove(Partition& partition, const Contender& leaving) {
-    if (partition.others.erase(leaving) > 0) return;
-    Leaders& leaders = partition.leaders;
-    if (!partition.others.empty())
-      leaders.push_back(std::move(partition.others.extract(partition.others.begin()).value()));
-    const auto place = static_cast<std::size_t>(
-        std::ranges::lower_bound(leaders, leaving, RanksBefore{&rank_}) - leaders.begin());
-    announce(leaders, place, false);
-    leaders.erase(at(leaders, place));
+    auto& [skipped, shown, others] = partition;
+    if (others.erase(leaving) > 0) return;
+    const bool was_skipped = skipped.erase(leaving) > 0;
+    if (shown.empty()) return;
+    if (!others.empty()) shown.insert(take_first(others));
+    const auto gone = was_skipped ? shown.begin() : shown.find(leaving);
+    announce(shown, gone, false);
+    if (was_skipped) skipped.insert(*gone);
+    shown.erase(gone);
   }
 
-  /// Emits the difference that the row at `place` makes, as it enters or leaves.
-  void announce(const Leaders& leaders, std::size_t place, bool enters) {
-    const std::size_t from = std::max(place, rank_.first - 1);
-    if (from >= rank_.last) return;
-    const auto replace = [&](std::size_t with, std::size_t without, bool as_update) {
-      const std::size_t old = enters ? without : with;
-      const std::size_t fresh = enters ? with : without;
-      as_update &= without < leaders.size();
-      if (old < leaders.size())
-        emit(as_update ? Op::UpdateBefore : Op::Delete, ranked(rank_, leaders[old].row, with + 1));
-      if (fresh < leaders.size())
-        emit(as_update ? Op::UpdateAfter : Op::Insert, ranked(rank_, leaders[fresh].row, with + 1));
+  /// Emits the difference that the row at `from` makes, as it enters or leaves. With it, `shown` may have a
+  /// row too many.
+  void announce(const Ranking& shown, Ranking::const_iterator from, bool enters) {
+    using Place = Ranking::const_iterator;
+    const auto replace = [&](Place with, Place without, std::size_t place, bool as_update) {
+      const Place old = enters ? without : with;
+      const Place fresh = enters ? with : without;
+      as_update &= without != shown.end();
+      if (old != shown.end()) emit(as_update ? Op::UpdateBefore : Op::Delete, ranked(rank_, old->row, place));
+      if (fresh != shown.end())
+        emit(as_update ? Op::UpdateAfter : Op::Insert, ranked(rank_, fresh->row, place));
     };
-    if (!rank_.numbered) return replace(from, rank_.last, rank_.last == 1 && !input_updates());
-    for (std::size_t i = from; i < std::min(rank_.last, leaders.size()); ++i) replace(i, i + 1, true);
+    const Place beyond = shown.size() > places_ ? std::prev(shown.end()) : shown.end();
+    if (!rank_.numbered) return replace(from, beyond, 0, rank_.last == 1 && !input_updates());
+    for (std::size_t place = rank_.first + shown.size() - std::distance(from, shown.end()); from != beyond;
+         ++from)
+      replace(from, std::next(from), place++, true);
   }
 
   void forget(std::size_t /*side*/, const Row& key) override { partitions_.erase(key); }
   void describe(OperatorState& state) const override {
-    for (const auto& [key, partition] : partitions_)
-      state.entries += partition.leaders.size() + partition.others.size();
+    for (const auto& [key, partition] : partitions_) state.entries += partition.size();
   }
 
   const Rank& rank_;
+  std::size_t places_;  ///< How many are shown.
   ByRow<Partition> partitions_;
   ByRow<std::vector<std::uint64_t>> arrivals_of_;
   std::uint64_t arrivals_ = 0;
   Row key_;
 };
 
-class WindowRank final : public AttachedWindows<InOrder<Leaders>> {
+class WindowRank final : public AttachedWindows<InOrder<Ranking>> {
  public:
   WindowRank(const Rank& rank, const Node& node, Runtime& runtime)
       : AttachedWindows(node, runtime, rank.window->window), rank_(rank), within_window_(rank.partition) {
@@ -129,23 +136,22 @@ class WindowRank final : public AttachedWindows<InOrder<Leaders>> {
 
  private:
   void change(std::size_t /*side*/, Op /*op*/, const Row& row, const Context& /*met*/) override {
-    InOrder<Leaders>* partitions = admit(rank_.window->of(row), row);
+    InOrder<Ranking>* partitions = admit(rank_.window->of(row), row);
     if (partitions == nullptr) return;
     pick_into(key_, row, within_window_);
-    Leaders& leaders = (*partitions)[key_];
-    const std::size_t place = place_among(leaders, row, rank_);
-    if (place >= rank_.last) return;
-    leaders.insert(at(leaders, place), {row});
-    if (leaders.size() > rank_.last) leaders.pop_back();
+    Ranking& leaders = partitions->at(key_, RanksBefore{&rank_});
+    if (!gets_in(leaders, rank_.last, row, rank_)) return;
+    if (leaders.size() == rank_.last) take_last(leaders);
+    leaders.insert({row, ++arrivals_});
   }
 
-  void release(Span /*span*/, InOrder<Leaders>& partitions) override {
+  void release(Span /*span*/, InOrder<Ranking>& partitions) override {
     for (const auto& [key, leaders] : partitions)
-      for (std::size_t place = rank_.first; place <= leaders.size(); ++place)
-        emit(Op::Insert, ranked(rank_, leaders[place - 1].row, place));
+      for (std::size_t place = 0; const Contender& leader : leaders)
+        if (++place >= rank_.first) emit(Op::Insert, ranked(rank_, leader.row, place));
   }
 
-  std::size_t entries(const InOrder<Leaders>& partitions) const override {
+  std::size_t entries(const InOrder<Ranking>& partitions) const override {
     std::size_t rows = 0;
     for (const auto& [key, leaders] : partitions) rows += leaders.size();
     return rows;
@@ -153,6 +159,7 @@ class WindowRank final : public AttachedWindows<InOrder<Leaders>> {
 
   const Rank& rank_;
   Columns within_window_;  ///< The partition's other columns.
+  std::uint64_t arrivals_ = 0;
   Row key_;
 };
 

@@ -18,32 +18,35 @@ struct SessionSet {
   /// The sessions that a row's own window merges with, and what they span together with it.
   struct Reach {
     ByStart::iterator first;
-    ByStart::iterator last;
+    std::ptrdiff_t count = 0;
     Span merged;
   };
 
   Reach reach(Span own, const Settings& settings) {
-    const auto merges = [&](ByStart::iterator each) {
-      return sessions_merge({each->first, each->second.end}, own, settings);
+    Reach found{by_start.end(), 0, own};
+    const auto take = [&](ByStart::iterator each) {
+      const Span span{each->first, each->second.end};
+      if (!sessions_merge(span, own, settings)) return false;
+      if (found.count++ == 0) found.first = each;
+      found.merged = {std::min(found.merged.start, span.start), std::max(found.merged.end, span.end)};
+      return true;
     };
-    const bool is_latest = by_start.empty() || by_start.rbegin()->first <= own.start;
-    auto first = is_latest ? by_start.end() : by_start.upper_bound(own.start);
-    if (first != by_start.begin() && merges(std::prev(first))) --first;
-    auto last = first;
-    Span merged = own;
-    for (; last != by_start.end() && merges(last); ++last)
-      merged = {std::min(merged.start, last->first), std::max(merged.end, last->second.end)};
-    return {first, last, merged};
+    if (by_start.empty()) return found;
+    auto later = by_start.rbegin()->first <= own.start ? by_start.end() : by_start.upper_bound(own.start);
+    if (later != by_start.begin()) take(std::prev(later));
+    while (later != by_start.end() && take(later)) ++later;
+    return found;
   }
 
   /// Makes them one. `absorb` adds the contents of each later session to those of the first.
   template <class Absorb>
   Contents& merge(const Reach& reach, Absorb absorb) {
-    const auto& [first, last, merged] = reach;
-    if (first == last) return by_start.try_emplace(last, merged.start, Session{merged.end})->second.contents;
+    const auto& [first, count, merged] = reach;
+    if (count == 0) return by_start.try_emplace(merged.start, Session{merged.end}).first->second.contents;
     first->second.end = merged.end;
-    if (first->first == merged.start && std::next(first) == last) return first->second.contents;
+    if (count == 1 && first->first == merged.start) return first->second.contents;
     Session whole = std::move(first->second);
+    const auto last = std::next(first, count);
     for (auto other = std::next(first); other != last; ++other)
       absorb(whole.contents, other->second.contents);
     return by_start.try_emplace(by_start.erase(first, last), merged.start, std::move(whole))->second.contents;

@@ -5,6 +5,7 @@
 #include "model/rows.hpp"
 #include "sim/stages/groups.hpp"
 #include "sim/stages/session_set.hpp"
+#include "sim/stages/time_queue.hpp"
 
 namespace tidemark {
 namespace {
@@ -90,19 +91,26 @@ class SessionStage final : public Stage {
     Partition& partition = entry->second;
     if (partition.sessions.by_start.empty()) return partitions_.erase(entry);
     const Millis end = partition.sessions.by_start.begin()->second.end;
-    if (end < partition.alarm) alarms_.emplace(partition.alarm = end, entry->first);
+    if (end < partition.alarm) alarms_.push(partition.alarm = end, entry->first);
   }
 
   void finish_step() override {
     if (progress(window_, now_) == progress(window_, before_)) return;
-    while (!alarms_.empty() && is_closed(window_, alarms_.begin()->first, now_, settings())) {
-      const auto alarm = alarms_.extract(alarms_.begin());
-      const auto partition = partitions_.find(alarm.mapped());
-      if (partition == partitions_.end() || partition->second.alarm != alarm.key()) continue;
+    const auto is_due = [&](Millis end) { return is_closed(window_, end, now_, settings()); };
+    const auto warn = [&](const auto& stretch) {
+      for (const auto& [end, key] : stretch) partitions_.prefetch(key);
+      for (const auto& [end, key] : stretch)
+        if (const auto found = partitions_.find(key); found != partitions_.end())
+          prefetch(found->second.sessions.by_start.begin()->second.contents.group);
+    };
+    while (const auto alarm = alarms_.pop(is_due, warn)) {
+      const auto& [end, key] = *alarm;
+      const auto partition = partitions_.find(key);
+      if (partition == partitions_.end() || partition->second.alarm != end) continue;
       auto& sessions = partition->second.sessions.by_start;
-      if (sessions.begin()->second.end == alarm.key()) {
+      if (sessions.begin()->second.end == end) {
         auto closed = sessions.extract(sessions.begin());
-        release(alarm.mapped(), {closed.key(), alarm.key()}, closed.mapped().contents);
+        release(key, {closed.key(), end}, closed.mapped().contents);
       }
       partition->second.alarm = end_of_time;
       set_alarm(partition);
@@ -141,7 +149,7 @@ class SessionStage final : public Stage {
   bool keeps_rows_;
   std::optional<Aggregator> aggregator_;
   ByRow<Partition> partitions_;
-  absl::btree_multimap<Millis, StoredKey> alarms_;
+  TimeQueue<StoredKey> alarms_;
   Row key_;
   Row result_;
 };

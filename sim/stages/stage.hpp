@@ -136,6 +136,16 @@ inline void pick_into(Row& values, const Row& row, const Columns& columns) {
   for (std::size_t i = 0; i < columns.size(); ++i) values[i] = row[columns[i]];
 }
 
+constexpr std::size_t cache_line = 64;
+
+inline void prefetch_bytes(const void* start, std::size_t size) {
+  for (std::size_t at = 0; at < size; at += cache_line)
+    __builtin_prefetch(static_cast<const char*>(start) + at);
+  asm volatile("");  // Or else GCC finds that the function does nothing, and drops the call.
+}
+
+inline void prefetch(const Row& row) { prefetch_bytes(row.data(), row.size() * sizeof(Value)); }
+
 /// Removes and returns the oldest item under `key`, which must have one.
 template <class Item>
 Item take_oldest(ByRow<std::vector<Item>>& items, const Row& key) {

@@ -1,9 +1,8 @@
 // Interval joins, temporal joins and lookup joins.
-#include <map>
-
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
 #include "sim/stages/join_side.hpp"
+#include "sim/stages/time_queue.hpp"
 
 namespace tidemark {
 namespace {
@@ -16,43 +15,44 @@ class IntervalJoin final : public Stage {
  private:
   struct Held {
     Row row;
-    std::optional<Row> key;
     bool matched = false;
   };
+  using ByTime = absl::btree_multimap<Millis, Held>;
   struct Side {
-    std::multimap<Millis, Held> by_time;
-    ByRow<std::multimap<Millis, Held*>> by_key;
+    ByRow<ByTime> by_key;
+    ByTime without_key;
+    TimeQueue<std::optional<StoredKey>> keys;  ///< One for each row.
   };
 
   void change(std::size_t side, Op /*op*/, const Row& row, const Context& met) override {
     const Millis time = time_of(row, interval_.time[side], interval_.processing, met);
     if (is_late(interval_, node_, side, time, now_.watermark, settings())) return report_late(row);
-    Held arrival{row, join_key(join_, side, row)};
-    if (arrival.key) meet(side, time, arrival);
+    const std::optional<Row> key = join_key(join_, side, row);
+    Held arrival{row};
+    if (key) meet(side, *key, time, arrival);
     const bool is_kept = is_held(interval_, side, time, now_, settings());
     if (time < progress(interval_, now_)) {
       runtime_.observer.unspecified(node_, "a late row of an interval join may find its partners gone");
       report_late(row, {}, !is_kept && !arrival.matched && !join_.pads(side));
     }
     if (!is_kept) return pad(side, arrival);
-    Held& held = sides_[side].by_time.emplace(time, std::move(arrival))->second;
-    if (!held.key) return;
-    auto& same_key = sides_[side].by_key[*held.key];
-    if (join_.pads(side) && !same_key.empty() && time < same_key.begin()->first)
+    sides_[side].keys.push(time, key);
+    ByTime& same_key = key ? sides_[side].by_key[*key] : sides_[side].without_key;
+    if (key && join_.pads(side) && !same_key.empty() && time < same_key.begin()->first)
       runtime_.observer.unspecified(node_,
                                     "Flink may pad this row later, with the timer of another row of its key");
-    same_key.emplace(time, &held);
+    same_key.emplace(time, std::move(arrival));
   }
 
-  void meet(std::size_t side, Millis time, Held& arrival) {
-    const auto others = sides_[1 - side].by_key.find(*arrival.key);
+  void meet(std::size_t side, const Row& key, Millis time, Held& arrival) {
+    const auto others = sides_[1 - side].by_key.find(key);
     if (others == sides_[1 - side].by_key.end()) return;
     const Millis earliest = side == 0 ? time - interval_.upper : time + interval_.lower;
     for (auto other = others->second.lower_bound(earliest);
          other != others->second.end() && other->first <= last_match(interval_, side, time); ++other) {
-      pair_into(pair_, side, arrival.row, other->second->row);
+      pair_into(pair_, side, arrival.row, other->second.row);
       if (!satisfies(join_, pair_)) continue;
-      arrival.matched = other->second->matched = true;
+      arrival.matched = other->second.matched = true;
       emit(Op::Insert, pair_);
     }
   }
@@ -64,22 +64,26 @@ class IntervalJoin final : public Stage {
 
   void finish_step() override {
     for (const std::size_t side : {0U, 1U}) {
-      auto& [by_time, by_key] = sides_[side];
-      for (; !by_time.empty() &&
-             last_match(interval_, side, by_time.begin()->first) < progress(interval_, now_);
-           by_time.erase(by_time.begin())) {
-        const Held& oldest = by_time.begin()->second;
-        pad(side, oldest);
-        if (!oldest.key) continue;
-        const auto same_key = by_key.find(*oldest.key);
-        same_key->second.erase(same_key->second.begin());
-        if (same_key->second.empty()) by_key.erase(same_key);
+      Side& held = sides_[side];
+      const auto is_due = [&](Millis time) {
+        return last_match(interval_, side, time) < progress(interval_, now_);
+      };
+      const auto warn = [&](const auto& stretch) {
+        for (const auto& [time, key] : stretch)
+          if (key) held.by_key.prefetch(*key);
+      };
+      while (const auto due = held.keys.pop(is_due, warn)) {
+        const std::optional<StoredKey>& key = due->second;
+        ByTime& rows = key ? held.by_key.at(*key) : held.without_key;
+        pad(side, rows.begin()->second);
+        rows.erase(rows.begin());
+        if (key && rows.empty()) held.by_key.erase(*key);
       }
     }
   }
 
   void describe(OperatorState& state) const override {
-    state.entries = sides_[0].by_time.size() + sides_[1].by_time.size();
+    state.entries = sides_[0].keys.size() + sides_[1].keys.size();
   }
 
   const Join& join_;
@@ -133,7 +137,8 @@ class ProbeJoin final : public Stage {
         results.insert(results.end(), copies, pair);
     };
     const std::optional<Row> key = join_key(join_, 0, row);
-    for (const auto& [other, held] : table_.at(key)) offer(other, held.copies);
+    if (key)
+      for (const auto& [other, held] : table_.at(*key)) offer(other, held.copies);
     if (const Row* version = key && temporal_ != nullptr ? version_at(*key, time(0, row)) : nullptr)
       offer(*version, 1);
     if (std::optional<Row> padded = unpaired(node_, 0, row, !results.empty()))

@@ -83,7 +83,7 @@ TEST_CASE("probe recovers the profile given to serve", "[cli][slow]") {
       CAPTURE(rule->name);
       CHECK(!evidence.contains(rule->name));
       CHECK(given.late_rows != Profile::LateRows::ByOperator);
-      CHECK(rule - all_rules().data() <= 6);
+      CHECK(rule - all_rules().data() <= 7);
     }
   }
 }

@@ -1,0 +1,54 @@
+// Holds the simulator to the model on shapes that generated cases are too small to reach.
+#include <random>
+
+#include "model/model.hpp"
+#include "sim/simulator.hpp"
+#include "sql/compile.hpp"
+#include "tests/catch.hpp"
+
+using namespace tidemark;
+
+namespace {
+
+/// Rows a second apart and up to half a minute behind, with unlike values, of which some are taken back.
+std::vector<Step> long_stream(bool retracts) {
+  std::minstd_rand random(3);  // NOLINT(cert-msc51-cpp,cert-msc32-c): the same rows in every run
+  const auto below = [&](std::size_t limit) { return static_cast<std::int64_t>(random() % limit); };
+  std::vector<Step> steps;
+  Bag present;
+  for (std::int64_t i = 0; i < 120; ++i) {
+    present.push_back({Value::integer(below(2)), Value::integer(i * 37 % 127),
+                       Value::timestamp(one_day + i * one_second - below(30'000))});
+    steps.push_back({.row = present.back()});
+    if (!retracts || below(3) > 0) continue;
+    const auto gone = present.begin() + below(present.size());
+    steps.push_back({.op = Op::Delete, .row = *gone});
+    present.erase(gone);
+  }
+  steps.push_back({.kind = Step::End});
+  return steps;
+}
+
+}  // namespace
+
+TEST_CASE("the simulator follows the model through wide windows and long rankings", "[sim][slow]") {
+  const std::string ranked = "FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v) AS n FROM t) ";
+  const std::string query = GENERATE_COPY(
+      as<std::string>(),
+      "SELECT k, window_start, COUNT(*), SUM(v), MAX(v), COUNT(DISTINCT v / 9) FROM HOP(TABLE t, "
+      "DESCRIPTOR(ts), "
+      "INTERVAL '0.5' SECOND, INTERVAL '70' SECOND, INTERVAL '3' SECOND) GROUP BY k, window_start, "
+      "window_end",
+      "SELECT v, n " + ranked + "WHERE n <= 30", "SELECT v, n " + ranked + "WHERE n BETWEEN 12 AND 25",
+      "SELECT v FROM t ORDER BY v DESC LIMIT 20 OFFSET 15",
+      "SELECT v FROM t WHERE v / 10 IN (SELECT v / 20 FROM t WHERE k = 0)");
+  const bool retracts = GENERATE(false, true);
+  const Plan plan =
+      compile("CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND)" +
+              std::string(retracts ? " WITH ('changelog-mode' = 'I,UB,UA,D');" : ";") + query);
+  const std::vector<Step> steps = long_stream(retracts);
+  const Answer answer = simulate(plan, steps);
+  INFO(query << (retracts ? ", with retractions" : ""));
+  CHECK(answer.changelog.size() > 20);
+  CHECK(judge(plan, steps, answer, Observed::EveryStep).kind == Ruling::Legal);
+}
