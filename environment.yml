@@ -10,9 +10,9 @@ dependencies:
   - fmt
   - howardhinnant_date
   - icu
+  - jemalloc
   - libabseil
   - libboost-devel
-  - mimalloc
   - nlohmann_json
   - openssl
   - pugixml
