@@ -2,6 +2,7 @@
 #include <kainjow/mustache.hpp>
 
 #include "cli/check_reports.hpp"
+#include "cli/page.hpp"
 #include "io/files.hpp"
 #include "properties/features.hpp"
 
@@ -11,54 +12,6 @@ namespace {
 using kainjow::mustache::data;
 using Fields = kainjow::mustache::object;
 using List = kainjow::mustache::list;
-
-constexpr const char* check_page = R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Tidemark check: {{engine}}</title>
-<style>
-  :root { color-scheme: light dark; --bad: #d33; --good: #291; --faint: #8882; }
-  body { font: 15px/1.5 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
-  pre { background: var(--faint); padding: .6rem .8rem; overflow-x: auto; font-size: 13px; margin: .2rem 0 .8rem; }
-  h4 { margin: .6rem 0 0; }
-  table { border-collapse: collapse; }
-  td, th { padding: .15rem .6rem; text-align: left; border-bottom: 1px solid var(--faint); }
-  .count { text-align: right; font-variant-numeric: tabular-nums; }
-  .bad { color: var(--bad); } .good { color: var(--good); } .none { opacity: .55; }
-  details { border-top: 1px solid var(--faint); padding: .5rem 0; } summary { cursor: pointer; }
-  .side-by-side { display: flex; flex-wrap: wrap; gap: 0 3rem; align-items: start; }
-  .pairs { overflow-x: auto; font-size: 12px; }
-  .pairs td, .pairs th { padding: .1rem .3rem; white-space: nowrap; }
-  .pairs thead th { writing-mode: vertical-rl; text-align: right; font-weight: normal; }
-</style>
-<h1>{{engine}}: <span class="{{mood}}">{{conclusion}}</span></h1>
-<p>{{cases}}. <code>{{command}}</code></p>
-{{#problems}}<pre class="bad">{{.}}</pre>{{/problems}}
-{{#findings}}
-<details id="{{name}}" {{#fails}}open{{/fails}}>
-  <summary><b {{#fails}}class="bad"{{/fails}}>{{title}}</b> <code>{{name}}</code></summary>
-  <p>{{origin}}</p>
-  <ul>{{#notes}}<li>{{.}}</li>{{/notes}}</ul>
-  {{#blocks}}<h4>{{heading}}</h4><pre>{{body}}</pre>{{/blocks}}
-</details>
-{{/findings}}
-<h2>Laws</h2>
-<table>
-  <tr><th>Law<th class="count">Applied<th class="count">Held<th>Says
-  {{#laws}}<tr class="{{mood}}"><td style="white-space: nowrap"><code>{{name}}</code><td class="count">{{applied}}<td class="count">{{held}}<td>{{says}}{{/laws}}
-</table>
-<div class="side-by-side">
-  {{#tallies}}<div><h2>{{heading}}</h2><table>{{#rows}}<tr class="{{mood}}"><td>{{name}}<td class="count">{{count}}{{/rows}}</table></div>{{/tallies}}
-</div>
-<h2>Operator pairs</h2>
-<p>The cases in which the operator of a row reads that of a column.</p>
-<div class="pairs"><table>
-  <thead><tr><td>{{#lower}}<th>{{.}}{{/lower}}</thead>
-  {{#upper}}<tr><th>{{name}}{{#cells}}<td class="count">{{.}}{{/cells}}{{/upper}}
-</table></div>
-</html>
-)";
 
 List html_findings(const Summary& summary, const std::filesystem::path& folder) {
   List findings;
@@ -95,7 +48,7 @@ List html_laws(const Summary& summary) {
                              {"says", says},
                              {"applied", std::to_string(applied)},
                              {"held", std::to_string(held)},
-                             {"mood", applied == 0     ? "none"
+                             {"mood", applied == 0     ? "muted"
                                       : held < applied ? "bad"
                                                        : ""}});
   }
@@ -112,7 +65,7 @@ List html_tallies(Summary summary) {
     List rows;
     for (const auto& [name, count] : *counts)
       rows.emplace_back(
-          Fields{{"name", name}, {"count", std::to_string(count)}, {"mood", count == 0 ? "none" : ""}});
+          Fields{{"name", name}, {"count", std::to_string(count)}, {"mood", count == 0 ? "muted" : ""}});
     if (!rows.empty()) tallies.emplace_back(Fields{{"heading", heading}, {"rows", rows}});
   }
   return tallies;
@@ -155,7 +108,8 @@ std::string html_report(const Summary& summary, const std::filesystem::path& fol
                    {"laws", html_laws(summary)},
                    {"tallies", html_tallies(summary)}});
   add_pairs(page, summary.pairs);
-  return kainjow::mustache::mustache(check_page).render(page);
+  const std::string body = kainjow::mustache::mustache(std::string(page_asset("check.html"))).render(page);
+  return html_document({"Tidemark check: " + summary.engine + ' ' + summary.version, body, {"check.css"}});
 }
 
 }  // namespace tidemark

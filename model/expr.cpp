@@ -69,6 +69,13 @@ bool reads_context(const Expr& expr) {
           std::ranges::any_of(expr.arguments, [](const Expr& argument) { return reads_context(argument); }));
 }
 
+std::size_t size_of(const Expr& expr, std::span<const Expr> columns) {
+  if (expr.kind == Expr::Column && !columns.empty()) return size_of(columns[expr.column]);
+  std::size_t size = 1;
+  for (const Expr& argument : expr.arguments) size += size_of(argument, columns);
+  return size;
+}
+
 std::optional<Value> constant_value(const Expr& expr) {
   if (reads_a_column(expr) || reads_context(expr)) return std::nullopt;
   try {

@@ -68,6 +68,11 @@ Expr cast(Expr expr, const Type& type, const Settings& settings, bool or_null = 
 /// Whether the value depends on the Context: PROCTIME(), CURRENT_WATERMARK, NOW() and their like.
 bool reads_context(const Expr& expr);
 
+constexpr std::size_t max_expression_size = 200'000;
+
+/// How many nodes it has, or would have with `columns` written in place of its columns.
+std::size_t size_of(const Expr& expr, std::span<const Expr> columns = {});
+
 /// The value of an expression that reads neither a column nor the Context, and does not fail.
 std::optional<Value> constant_value(const Expr& expr);
 

@@ -176,6 +176,7 @@ struct CreateTable {
   std::vector<ColumnDefinition> columns;
   std::optional<Watermark> watermark;
   std::vector<Name> key;
+  std::vector<Name> partitions;
   Options options;
   std::optional<Like> like;
   std::shared_ptr<const Query> as;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "sql/binder.hpp"
 #include "sql/rewrite.hpp"
@@ -20,6 +21,8 @@ Scope aliased(const Node& node, std::size_t first, const ast::From& from, const 
                      from.column_aliases.front().where);
   for (std::size_t i = 0; i < from.column_aliases.size(); ++i)
     scope.entries[i].name = from.column_aliases[i].text;
+  std::set<std::string_view> names;
+  for (Scope::Entry& entry : scope.entries) entry.is_repeated = !names.insert(entry.name).second;
   return scope;
 }
 

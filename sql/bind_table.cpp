@@ -77,13 +77,18 @@ void bind_watermark(const ast::CreateTable::Watermark& watermark, const Scope& d
 
 Node bind_view(const ast::NamedQuery& view, const Environment& environment) {
   Node node = bind_query(*view.query, environment);
-  std::vector<std::string> names = unique_names(names_of(node.columns));
+  std::vector<std::string> names = names_of(node.columns);
   if (!view.columns.empty() && view.columns.size() != names.size())
     throw InvalidSql(fmt::format("'{}' has {} columns, but {} names are given", view.name.text, names.size(),
                                  view.columns.size()),
                      view.name.where);
-  for (std::size_t i = 0; i < names.size(); ++i)
-    node.columns[i].name = view.columns.empty() ? names[i] : view.columns[i].text;
+  for (std::size_t i = 0; i < view.columns.size(); ++i)
+    node.columns[i].name = names[i] = view.columns[i].text;
+  for (const std::string& name : names)
+    if (std::ranges::count(names, name) > 1)
+      throw InvalidSql(
+          fmt::format("'{}' has two columns called '{}'; give one another name", view.name.text, name),
+          view.name.where);
   return node;
 }
 
@@ -99,6 +104,7 @@ Table bind_table(const ast::CreateTable& definition, const Environment& environm
     table.key.push_back(column.column);
     table.columns[column.column].not_null = true;
   }
+  for (const ast::Name& name : definition.partitions) declared.resolve({name.text}, name.where);
   if (definition.watermark) bind_watermark(*definition.watermark, declared, table, environment);
   table.mode = mode_of(table, environment.binder.options);
   return table;

@@ -97,7 +97,7 @@ ast::CreateTable table_definition(Parser& parser, const ast::Name& name) {
       parser.expect("BUCKETS");
     }
   }
-  if (parser.accept("PARTITIONED BY")) parser.names_in_parentheses();
+  if (parser.accept("PARTITIONED BY")) table.partitions = parser.names_in_parentheses();
   table.options = with_options(parser);
   if (parser.accept("LIKE"))
     table.like = like_clause(parser);

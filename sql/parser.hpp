@@ -12,7 +12,6 @@ namespace tidemark {
 
 constexpr std::size_t max_nesting = 200;
 constexpr std::size_t max_expression_depth = 1000;
-constexpr std::size_t max_expression_size = 200'000;
 constexpr std::size_t max_grouping_sets = 4096;
 
 class Parser {

@@ -5,13 +5,6 @@
 namespace tidemark {
 namespace {
 
-std::size_t inlined_size(const Expr& expr, const std::vector<Expr>* values) {
-  if (expr.kind == Expr::Column && values != nullptr) return inlined_size((*values)[expr.column], nullptr);
-  std::size_t size = 1;
-  for (const Expr& argument : expr.arguments) size += inlined_size(argument, values);
-  return size;
-}
-
 std::vector<Expr> factored(Expr disjunction) {
   std::vector<std::vector<Expr>> branches;
   for (const Expr& operand : disjunction.arguments) branches.push_back(conjuncts(operand));
@@ -89,7 +82,7 @@ Expr shift_columns(Expr expr, std::ptrdiff_t by) {
 }
 
 bool can_inline(const Expr& expr, const Project& project) {
-  return inlined_size(expr, &project.values) <= std::max<std::size_t>(inlined_size(expr, nullptr), 500);
+  return size_of(expr, project.values) <= std::max<std::size_t>(size_of(expr), 500);
 }
 
 Expr inlined(Expr expr, const Project& project) {

@@ -25,6 +25,15 @@ void collect_owners(const Expr& value, const std::string& name, std::vector<Expr
     if (field.type.kind == Type::Row) collect_owners(field_of(value, field.name, {}), name, owners);
 }
 
+InvalidSql ambiguous(const Scope::Entry& first, const Scope::Entry& second, Position where) {
+  return InvalidSql(
+      fmt::format("the column '{}' is ambiguous; {}", first.name,
+                  first.table == second.table
+                      ? "give one of the two another name"
+                      : fmt::format("write {0}.{2} or {1}.{2}", first.table, second.table, first.name)),
+      where);
+}
+
 }  // namespace
 
 std::optional<Expr> Scope::find(const std::vector<std::string>& path, Position where) const {
@@ -35,13 +44,7 @@ std::optional<Expr> Scope::find(const std::vector<std::string>& path, Position w
     for (const Entry& entry : entries) {
       if (start >= path.size() || entry.name != path[start]) continue;
       if (start > 0 ? entry.table != path[start - 1] : entry.needs_table) continue;
-      if (found != nullptr)
-        throw InvalidSql(
-            fmt::format("the column '{}' is ambiguous; {}", entry.name,
-                        entry.table == found->table
-                            ? "give one of the two another name"
-                            : fmt::format("write {0}.{2} or {1}.{2}", found->table, entry.table, entry.name)),
-            where);
+      if (found != nullptr) throw ambiguous(*found, entry, where);
       found = &entry;
     }
     if (found != nullptr) return descend(found->value, path, start + 1, where);
@@ -82,7 +85,10 @@ std::vector<Scope::Entry> Scope::expand(const std::vector<std::string>& qualifie
     for (const Field& field : row.type.fields)
       chosen.push_back({"", field.name, field_of(row, field.name, where)});
   }
-  for (Entry& entry : chosen) entry.value.where = where;
+  for (Entry& entry : chosen) {
+    entry.value.where = where;
+    if (entry.is_repeated) throw ambiguous(entry, entry, where);
+  }
   return chosen;
 }
 

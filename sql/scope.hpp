@@ -13,6 +13,7 @@ struct Scope {
     std::string name;
     Expr value;
     bool needs_table = false;  ///< USING has merged it with its twin, so only `table.name` reaches it.
+    bool is_repeated = false;  ///< Its own table has another column of this name.
   };
 
   std::vector<Entry> entries;

@@ -13,14 +13,6 @@
 namespace tidemark {
 namespace {
 
-constexpr std::size_t max_replacement_size = 200'000;
-
-std::size_t operator_count(const Expr& expr) {
-  std::size_t count = 1;
-  for (const Expr& argument : expr.arguments) count += operator_count(argument);
-  return count;
-}
-
 /// A kind of parameter.
 struct Family {
   std::string_view name;
@@ -187,9 +179,9 @@ Expr call(std::string_view name, std::vector<Expr> arguments, const Settings& se
     const auto* typing = std::get_if<Typing>(&function.result);
     expr.type = typing != nullptr ? (*typing)(bound) : std::get<Type>(function.result);
     // A replacement may repeat its arguments, so nested calls could grow exponentially.
-    if (bound.replacement && operator_count(*bound.replacement) > max_replacement_size)
+    if (bound.replacement && size_of(*bound.replacement) > max_expression_size)
       throw InvalidSql(
-          fmt::format("written out, this call is past the limit of {} operators", max_replacement_size));
+          fmt::format("written out, this call is past the limit of {} operators", max_expression_size));
     if (bound.replacement) return std::move(*bound.replacement);
     expr.run = run_of(function, bound);
   } catch (Error& error) {
