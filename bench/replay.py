@@ -1,12 +1,13 @@
 """Times Tidemark beside Flink and DuckDB, checks that their results agree, and prints Markdown tables.
 
-python3 bench/replay.py [lab] [windows] [operators] [scaling] [formats] [sweep] [check]
+python3 bench/replay.py [lab] [windows] [operators] [scaling] [formats] [commands] [sweep] [check]
 """
 
 import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -17,10 +18,8 @@ from pathlib import Path
 from workloads import OTHERS, WINDOWS, Data, Query
 
 ROOT = Path(__file__).resolve().parent.parent
-SHAPES = [
-    Data(2_000_000, shops=10, disorder=0),
-    Data(2_000_000, shops=1_000_000, disorder=3600),
-]
+FEW_KEYS = Data(10_000_000, shops=10, disorder=0)
+MANY_KEYS = Data(10_000_000, shops=1_000_000, disorder=3600)
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,10 @@ def output_of(command: Sequence[str | Path]) -> str:
 
 def row(*cells: str) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def growth(small: Cost, large: Cost) -> str:
+    return f"{small.seconds:.2f} s, {large.seconds:.2f} s: {large.seconds / small.seconds:.1f}"
 
 
 def heading(*cells: str) -> None:
@@ -85,8 +88,8 @@ class Bench:
         options = ["-Xmx8g", "-XX:+UseParallelGC", "-Dlog4j2.level=OFF", "-cp", f"{self.folder}:{self.jars}"]
         return ["java", *opened, *options, "FlinkScript", script, str(self.parallelism)]
 
-    def replay(self, data: Data, query: Query, output: str = "summary") -> Cost:
-        return cost_of([self.tidemark, "run", self.script(data, query.sql), "--format", output], repeats=3)
+    def replay(self, data: Data, query: Query, output: str = "summary", repeats: int = 3) -> Cost:
+        return cost_of([self.tidemark, "run", self.script(data, query.sql), "--format", output], repeats)
 
     def beside_flink(self, data: Data, query: Query) -> list[str]:
         self.check_agreement(data, query)
@@ -138,23 +141,22 @@ class Bench:
         for query in OTHERS:
             row(query.name, *self.beside_flink(data, query))
         row("TUMBLE from JSON Lines", *self.beside_flink(replace(data, format="json"), WINDOWS[0]))
-        for query in WINDOWS[:2]:
-            row(f"{query.name}, {SHAPES[1]}", *self.beside_flink(SHAPES[1], query))
+        for query in (WINDOWS[0], WINDOWS[1], WINDOWS[4]):
+            row(f"{query.name}, {MANY_KEYS}", *self.beside_flink(replace(MANY_KEYS, rows=data.rows), query))
 
     def scaling(self) -> None:
-        heading("200,000 and 2,000,000 rows", *map(str, SHAPES))
+        heading("1,000,000 rows, 10,000,000 rows: ratio", str(FEW_KEYS), str(MANY_KEYS))
         for query in WINDOWS + OTHERS:
-            pairs = [
-                [
-                    self.replay(replace(data, rows=rows), query).seconds
-                    for rows in (data.rows // 10, data.rows)
-                ]
-                for data in SHAPES
+            cells = [
+                growth(
+                    *(
+                        self.replay(replace(data, rows=rows), query, repeats=1)
+                        for rows in (data.rows // 10, data.rows)
+                    )
+                )
+                for data in (FEW_KEYS, MANY_KEYS)
             ]
-            row(
-                query.name,
-                *(f"{small:.2f} s, {large:.2f} s ({large / small:.0f} times)" for small, large in pairs),
-            )
+            row(query.name, *cells)
 
     def formats(self) -> None:
         data = Data(2_000_000, shops=1000, disorder=20)
@@ -165,11 +167,51 @@ class Bench:
                 f"{self.replay(data, Query('all', 'SELECT * FROM orders'), output).seconds:.2f} s",
             )
 
+    def commands(self) -> None:
+        """Over a TUMBLE with late rows. `test` replays what `--save` wrote."""
+        heading("Command", "Inputs", "Small, large: ratio")
+        saved, page = self.folder / "saved.json", self.folder / "page.html"
+        for title, rows in (
+            ("explain", 2_000_000),
+            ("run --html", 2_000_000),
+            ("run --save", 200_000),
+            ("test", 200_000),
+        ):
+            costs = []
+            for size in (rows // 10, rows):
+                late: list[str | Path] = [
+                    self.script(Data(size, shops=1000, disorder=20), WINDOWS[0].sql),
+                    "--watermark-delay",
+                    "5s",
+                ]
+                arguments: dict[str, list[str | Path]] = {
+                    "explain": ["explain", *late],
+                    "run --html": ["run", *late, "--html", page],
+                    "run --save": ["run", *late, "--save", saved],
+                    "test": ["test", saved],
+                }
+                if title == "test":
+                    output_of([self.tidemark, *arguments["run --save"]])
+                costs.append(cost_of([self.tidemark, *arguments[title]], repeats=2))
+            row(f"`{title}`", f"{rows // 10:,} and {rows:,} rows", growth(*costs))
+        small, large = self.class_costs(10), self.class_costs(100)
+        for title, pair in zip(("lesson window-lab", "grade"), zip(small, large)):
+            row(f"`{title}`", "10 and 100 students", growth(*pair))
+
+    def class_costs(self, students: int) -> tuple[Cost, Cost]:
+        """Of writing their lessons, and of marking the right solutions, which takes the longest."""
+        folder = self.folder / "class"
+        shutil.rmtree(folder, ignore_errors=True)
+        writing = cost_of([self.tidemark, "lesson", "window-lab", "--count", str(students), "--out", folder])
+        for key in (folder / "teacher").iterdir():
+            shutil.copytree(key / "solution", folder / "students" / key.name, dirs_exist_ok=True)
+        return writing, cost_of([self.tidemark, "grade", folder])
+
     def sweep(self) -> None:
         data = Data(1_000_000, shops=1000, disorder=20)
         heading(f"20 delays, {data.rows:,} rows", "`run`", "`sweep`", "In runs")
-        for query in WINDOWS:
-            if "window_start" not in query.sql:
+        for query in WINDOWS + OTHERS:
+            if not query.swept:
                 continue
             script = self.script(data, query.sql)
             sweep: list[str | Path] = [
@@ -194,7 +236,7 @@ class Bench:
             told = subprocess.run(delayed, check=True, capture_output=True, text=True).stderr
             if f" {found['late_rows']} late, {found['dropped_rows']} dropped" not in told:
                 sys.exit(f"sweep found {found}, but run says: {told}")
-            one, twenty = self.replay(data, query).seconds, cost_of(sweep).seconds
+            one, twenty = self.replay(data, query).seconds, cost_of(sweep, repeats=3).seconds
             row(query.name, f"{one:.2f} s", f"{twenty:.2f} s", f"{twenty / one:.1f}")
 
     def check(self) -> None:
@@ -226,6 +268,7 @@ def main() -> None:
             Bench.operators,
             Bench.scaling,
             Bench.formats,
+            Bench.commands,
             Bench.sweep,
             Bench.check,
         )
@@ -236,7 +279,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help="the tables to measure; all by default")
     parser.add_argument("--tidemark", type=Path, default=ROOT / "build/tidemark")
     parser.add_argument(
-        "--data", type=Path, default=ROOT / "build/bench", help="where to keep about 1 GB of input"
+        "--data", type=Path, default=ROOT / "build/bench", help="where to keep about 3 GB of input"
     )
     parser.add_argument("--flink-parallelism", type=int, default=1)
     options = parser.parse_args()

@@ -52,11 +52,15 @@ class Query:
     sql: str
     batch_sql: str = ""
 
+    @property
+    def swept(self) -> bool:
+        return "window_start" in self.sql
 
-def windowed(function: str, intervals: str, partition: str = "") -> str:
-    return f"""SELECT window_start, window_end, shop, COUNT(*) AS n, SUM(amount) AS revenue
+
+def windowed(function: str, intervals: str, partition: str = "", key: str = "shop") -> str:
+    return f"""SELECT window_start, window_end, {key}, COUNT(*) AS n, SUM(amount) AS revenue
                FROM {function}(TABLE orders {partition}, DESCRIPTOR(ts), {intervals})
-               GROUP BY window_start, window_end, shop"""
+               GROUP BY window_start, window_end, {key}"""
 
 
 def top(rows: str, partition: str, order: str, places: int, value: str) -> str:
@@ -115,6 +119,18 @@ OTHERS = [
         "COUNT DISTINCT",
         f"SELECT shop, COUNT(DISTINCT amount) AS n FROM {TUMBLED} GROUP BY window_start, window_end, shop",
     ),
+    Query(
+        "HOP of 360 slices", windowed("HOP", "INTERVAL '1' MINUTE, INTERVAL '6' HOUR", key="MOD(amount, 100)")
+    ),
+    Query(
+        "top shops of a window",
+        top(f"({windowed('TUMBLE', TEN_MINUTES)})", "window_start, window_end", "revenue DESC", 3, "revenue"),
+    ),
+    Query(
+        "STDDEV",
+        "SELECT shop, COUNT(*) AS n, STDDEV_POP(CAST(amount AS DOUBLE)) AS spread FROM orders GROUP BY shop",
+    ),
+    Query("LIMIT", "SELECT CAST(amount AS BIGINT) AS n FROM orders ORDER BY amount LIMIT 10000"),
     Query("Top-N", top("orders", "shop", "amount DESC", 3, "amount")),
     Query("keep-last", top("orders", "shop", "ts DESC", 1, "HOUR(ts)")),
     Query("ORDER BY time", "SELECT order_id AS n FROM orders ORDER BY ts"),
@@ -126,6 +142,10 @@ OTHERS = [
     Query(
         "join",
         f"SELECT a.shop, b.order_id AS n FROM {HALVES.format('orders')} ON a.order_id + 1 = b.order_id",
+    ),
+    Query(
+        "IN",
+        "SELECT order_id AS n FROM orders WHERE order_id IN (SELECT CAST(amount AS BIGINT) FROM orders)",
     ),
     Query(
         "interval join",

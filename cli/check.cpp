@@ -1,5 +1,6 @@
 // `tidemark check`: generated cases against an engine, or the simulator against the model.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <charconv>

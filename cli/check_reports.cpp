@@ -1,6 +1,7 @@
 #include "cli/check_reports.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -73,7 +74,10 @@ std::string coverage_text(const Summary& summary) {
 std::string not_judged_text(const Summary& summary) {
   std::vector<std::pair<std::string, std::uint64_t>> reasons(summary.not_judged.begin(),
                                                              summary.not_judged.end());
-  std::ranges::stable_sort(reasons, std::greater(), &std::pair<std::string, std::uint64_t>::second);
+  // An engine's author knows what the hello leaves out, so that comes last.
+  std::ranges::stable_sort(reasons, std::greater(), [](const auto& reason) {
+    return std::pair(!reason.first.starts_with("skipped"), reason.second);
+  });
   reasons.resize(std::min<std::size_t>(reasons.size(), 8));
   std::string text;
   for (const auto& [reason, count] : reasons) text += fmt::format("{:8} {}\n", count, reason);

@@ -1,5 +1,6 @@
 // A failure from `check` as a timeline, with the engine's table beside the right one.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/check_reports.hpp"
 #include "cli/timeline.hpp"

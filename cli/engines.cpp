@@ -1,5 +1,6 @@
 // `tidemark engines`: the bundled engines, each driven through its adapters/NAME/engine program.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/command.hpp"
 #include "cli/probe.hpp"

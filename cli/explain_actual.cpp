@@ -1,5 +1,6 @@
 // `explain --actual`: what the real job wrote, held against the complete result.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

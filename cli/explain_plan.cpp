@@ -1,5 +1,6 @@
 // What `explain` says of a query without its data.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <tuple>

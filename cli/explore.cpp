@@ -2,6 +2,7 @@
 #include "sim/analysis/explore.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,5 +1,6 @@
 // `tidemark grade`: marks one student's folder, or a class's, against the teacher's.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -63,10 +63,8 @@ std::string prediction_html(const lessons::Variant& variant) {
   for (const lessons::Question& question : lesson.questions)
     if (question.kind == lessons::Question::Predict)
       data["questions"].push_back(page_question(variant, question));
-  return html_document({lesson.title,
-                        "<noscript>This page needs JavaScript.</noscript>",
-                        {"predict.css", "predict.js"},
-                        &data});
+  return html_document(
+      {lesson.title, tag("noscript", "This page needs JavaScript."), {"predict.css", "predict.js"}, &data});
 }
 
 }  // namespace tidemark

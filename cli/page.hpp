@@ -1,6 +1,7 @@
 // Self-contained HTML pages, made of the files in cli/pages/, which are compiled into the program.
 #pragma once
 
+#include "cli/html.hpp"
 #include "io/json.hpp"
 
 namespace tidemark {
@@ -8,12 +9,9 @@ namespace tidemark {
 /// The text of cli/pages/NAME.
 std::string_view page_asset(std::string_view name);
 
-/// Somebody's text, for an element or a quoted attribute.
-std::string html_escaped(std::string_view text);
-
 struct HtmlPage {
-  std::string title;                ///< Plain text.
-  std::string body;                 ///< HTML.
+  std::string title;
+  Html body;
   std::vector<std::string> assets;  ///< The .css and .js files that follow page.css and page.js.
   const Json* data = nullptr;       ///< Scripts find it in the constant `data`.
 };

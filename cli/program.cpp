@@ -1,5 +1,6 @@
 // The table of commands and the parsing of options: the only file that includes CLI11.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>

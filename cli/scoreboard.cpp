@@ -1,8 +1,8 @@
 // `tidemark scoreboard`: saved runs of the suite, as engines against features and laws.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <kainjow/mustache.hpp>
 
 #include "cli/command.hpp"
 #include "cli/page.hpp"
@@ -13,8 +13,6 @@
 
 namespace tidemark {
 namespace {
-
-namespace stencil = kainjow::mustache;
 
 /// One engine's results in one line of the board, by their marks.
 using BoardCell = std::array<std::vector<const SuiteResult*>, mark_names.size()>;
@@ -105,58 +103,81 @@ std::string anchor_of(const SuiteRun& run, std::size_t place, const SuiteResult&
   return fmt::format("run{}-{}", place, &result - run.results.data());
 }
 
-stencil::object cell_fields(const BoardCell& cell, const SuiteRun& run, std::size_t place) {
-  constexpr std::array styles = {"passed", "by-profile", "unsupported", "wrong"};
-  stencil::list shares;
+struct MarkLook {
+  std::string_view style;
+  std::string_view meaning;
+};
+constexpr std::array<MarkLook, mark_names.size()> mark_looks = {{
+    {"passed", "the expected answer"},
+    {"by-profile", "another answer or type, and the right one under the engine's own rules"},
+    {"unsupported", "the engine refuses the SQL, or its adapter has no translation"},
+    {"wrong", "any other answer"},
+}};
+
+Html cell_html(const BoardCell& cell, const SuiteRun& run, std::size_t place) {
+  Html shares;
   for (std::size_t mark = 0; mark < cell.size(); ++mark)
-    if (!cell.at(mark).empty())
-      shares.emplace_back(stencil::object{{"style", styles.at(mark)},
-                                          {"mark", std::string(mark_names.at(mark))},
-                                          {"count", std::to_string(cell.at(mark).size())}});
-  stencil::list wrong;
+    if (const std::string count = std::to_string(cell.at(mark).size()); count != "0")
+      shares += tag("span", count,
+                    {{"class", mark_looks.at(mark).style},
+                     {"style", "flex-grow:" + count},
+                     {"title", mark_names.at(mark)}});
+  const Html bar = tag("span.bar", shares);
+  Html links;
   for (const SuiteResult* result : cell.back())
-    wrong.emplace_back(stencil::object{{"name", result->name}, {"anchor", anchor_of(run, place, *result)}});
-  return {{"shares", shares}, {"wrong", wrong}, {"fails", !wrong.empty()}};
+    links += tag("a", result->name, {{"href", '#' + anchor_of(run, place, *result)}});
+  return tag("td", cell.back().empty() ? bar : tag("details", {tag("summary", bar), links}));
 }
 
-stencil::object run_fields(const SuiteRun& run, std::size_t place) {
+Html part_html(const std::vector<SuiteRun>& runs, const BoardPart& part) {
+  Html headings = tag("th", part.title, {{"scope", "col"}});
+  for (const SuiteRun& run : runs)
+    headings += tag("th", {label_of(run), tag("small", "profile " + run.profile)}, {{"scope", "col"}});
+  Html rows;
+  for (const BoardLine& line : part.lines) {
+    Html cells = tag("th", {line.name, tag("small", line.meaning)}, {{"scope", "row"}});
+    for (std::size_t place = 0; place < runs.size(); ++place)
+      cells += cell_html(line.cells[place], runs[place], place);
+    rows += tag("tr", cells);
+  }
+  return tag("div.card.board", tag("table", {tag("thead", tag("tr", headings)), tag("tbody", rows)}));
+}
+
+Html run_html(const SuiteRun& run, std::size_t place) {
   std::map<std::string, std::size_t> by_rule;
-  stencil::list failures;
+  Html failures;
   for (const SuiteResult& result : run.results) {
     if (result.mark == Mark::ByProfile)
       for (const std::string& rule : result.rules) ++by_rule[rule];
-    if (!result.scenario.empty())
-      failures.emplace_back(stencil::object{{"name", result.name},
-                                            {"anchor", anchor_of(run, place, result)},
-                                            {"details", result.details},
-                                            {"scenario", result.scenario}});
+    if (result.scenario.empty()) continue;
+    failures += tag(
+        "article",
+        {tag("h3", {result.name, " ", tag("span.muted", "on " + label_of(run))}), tag("pre", result.details),
+         tag("details", {tag("summary", "The scenario"), tag("pre", result.scenario)})},
+        {{"id", anchor_of(run, place, result)}});
   }
   std::vector<std::string> rules;
   rules.reserve(by_rule.size());
   for (const auto& [rule, count] : by_rule) rules.push_back(fmt::format("{} ({})", rule, count));
-  return {{"label", label_of(run)},
-          {"profile", run.profile},
-          {"failures", failures},
-          {"differs", !rules.empty()},
-          {"rules", fmt::format("{}", fmt::join(rules, ", "))}};
+  Html content = tag("h2", label_of(run));
+  if (!rules.empty())
+    content += tag("p", fmt::format("The rules by which scenarios differ: {}.", fmt::join(rules, ", ")));
+  return tag("section.card",
+             {content, failures.markup().empty() ? tag("p", "No answer is wrong.") : failures});
 }
 
 std::string html_board(const std::vector<SuiteRun>& runs, const std::vector<BoardPart>& parts) {
-  stencil::list engines;
-  for (const SuiteRun& run : runs) engines.emplace_back(run_fields(run, engines.size()));
-  stencil::list tables;
-  for (const BoardPart& part : parts) {
-    stencil::list lines;
-    for (const BoardLine& line : part.lines) {
-      stencil::list cells;
-      for (const BoardCell& cell : line.cells)
-        cells.emplace_back(cell_fields(cell, runs[cells.size()], cells.size()));
-      lines.emplace_back(stencil::object{{"name", line.name}, {"meaning", line.meaning}, {"cells", cells}});
-    }
-    tables.emplace_back(stencil::object{{"title", part.title}, {"lines", lines}});
-  }
-  const std::string body = stencil::mustache(std::string(page_asset("scoreboard.html")))
-                               .render(stencil::object{{"engines", engines}, {"tables", tables}});
+  Html legend;
+  for (std::size_t mark = 0; mark < mark_names.size(); ++mark)
+    legend += tag("div", {tag("dt", mark_names.at(mark), {{"class", mark_looks.at(mark).style}}),
+                          tag("dd", mark_looks.at(mark).meaning)});
+  Html body = {tag("h1", "Tidemark scoreboard"),
+               tag("p",
+                   "Each cell counts the scenarios that have a feature, or to which a law applies. Open a "
+                   "red cell to reach its scenarios."),
+               tag("dl.legend", legend)};
+  for (const BoardPart& part : parts) body += part_html(runs, part);
+  for (std::size_t place = 0; place < runs.size(); ++place) body += run_html(runs[place], place);
   return html_document({"Tidemark scoreboard", body, {"scoreboard.css"}});
 }
 

@@ -1,5 +1,6 @@
 // `tidemark test`: holds the oracle, or an engine, to what scenarios expect.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>
@@ -93,6 +94,7 @@ class TestCommand : public Command {
     if (!saved_.empty())
       write_text(saved_, suite_run_text({info.name, info.version, info.profile.name, results_}));
 
+    print_unsupported();
     std::string line = fmt::format("{} passed, {} failed", passed_, failed_);
     for (const auto& [count, what] : {std::pair(by_profile_, "right by the engine's profile"),
                                       {updated_, "updated"},
@@ -115,6 +117,20 @@ class TestCommand : public Command {
   }
 
  private:
+  /// Only the commonest reasons, so that they do not bury the failures.
+  void print_unsupported() const {
+    constexpr std::size_t most = 10;
+    std::vector<std::pair<std::string, std::vector<std::string>>> reasons(unsupported_by_reason_.begin(),
+                                                                          unsupported_by_reason_.end());
+    std::ranges::stable_sort(reasons, std::greater(), [](const auto& each) { return each.second.size(); });
+    for (const auto& [reason, names] : std::span(reasons).first(std::min(most, reasons.size())))
+      print(fmt::format("UNSUPPORTED {}{}\n  {}\n", names.front(),
+                        names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "", reason));
+    if (reasons.size() > most)
+      print(fmt::format("UNSUPPORTED for {}; --save keeps them all\n",
+                        counted(reasons.size() - most, "other reason")));
+  }
+
   void test_file(const std::filesystem::path& file) {
     std::vector<Scenario> scenarios;
     try {
@@ -224,8 +240,10 @@ class TestCommand : public Command {
   void conclude(const ScenarioTest& test, const Case& item, Reply& reply) {
     const Scenario& scenario = *test.scenario;
     if (reply.kind == Reply::Unsupported && !choice_.given()) throw NotModelled(reply.message);
-    if (reply.kind == Reply::Unsupported)
-      report("UNSUPPORTED", scenario, excerpt(reply.message, 300), unsupported_);
+    if (reply.kind == Reply::Unsupported) {
+      ++unsupported_;
+      unsupported_by_reason_[excerpt(reply.message, 300)].push_back(excerpt(scenario.name));
+    }
     if (reply.kind == Reply::Broken) report("BROKEN", scenario, split(reply.message, "\n").front(), broken_);
     SuiteResult& result = results_.emplace_back(SuiteResult{scenario.name,
                                                             Mark::Unsupported,
@@ -330,6 +348,7 @@ class TestCommand : public Command {
   std::unique_ptr<Engine> engine_;
   std::map<int, std::string> rewritten_;  ///< The current file's updated scenarios, by their lines.
   std::vector<SuiteResult> results_;
+  std::map<std::string, std::vector<std::string>> unsupported_by_reason_;  ///< Names of scenarios.
   std::size_t passed_ = 0;
   std::size_t by_profile_ = 0;
   std::size_t failed_ = 0;

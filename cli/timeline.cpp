@@ -317,7 +317,7 @@ std::string timeline_page(const Plan& plan, Feed& steps, const TimelineOptions& 
     data["stretches"] = summary.frames();
   }
   return html_document({options.title,
-                        std::string(page_asset("timeline.html")),
+                        Html::trusted(page_asset("timeline.html")),
                         {"timeline.css", "chart.js", "timeline.js"},
                         &data});
 }

@@ -1,5 +1,6 @@
 // CSV as people have it. The first records tell the delimiter, and whether there is a header.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

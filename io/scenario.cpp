@@ -2,6 +2,7 @@
 #include "io/scenario.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -118,7 +119,10 @@ Answer read_located_answer(const Located& json, const Plan* plan, TypeParser typ
   if (json.has("columns")) answer.columns = read_columns(json["columns"], plan, types);
   if (!json.has("columns") && plan == nullptr) return answer;  // Nothing types its rows.
 
-  const std::vector<Column>& columns = json.has("columns") ? answer.columns : plan->root.columns;
+  std::vector<Column> columns = json.has("columns") ? answer.columns : plan->root.columns;
+  // An integer that the query's type cannot hold is a wrong answer, and not a malformed one.
+  for (Column& column : columns)
+    if (!json.has("columns") && column.type.is_integer()) column.type = {Type::BigInt};
   if (json.has("key"))
     for (const Located& name : json["key"].items())
       answer.key.push_back(name.find(name.text(), names_of(columns), "column"));

@@ -2,6 +2,7 @@
 #include "model/aggregate.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -2,6 +2,7 @@
 #include "model/expr.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -37,7 +37,8 @@ Observed read_observes(const Json& json, Observed otherwise) {
 EngineInfo read_hello(const Json& json, const std::optional<Profile>& profile) {
   if (json.value("protocol", 0) != protocol_version)
     throw BadInput(fmt::format("it must have \"protocol\": {}", protocol_version));
-  EngineInfo info{excerpt(json.at("engine").get<std::string>()), excerpt(json.value("version", "")),
+  EngineInfo info{excerpt(json.at("engine").get<std::string>()),
+                  excerpt(json.value("version", "unversioned")),
                   profile ? *profile : read_profile(json.value("profile", Json("flink"))),
                   read_observes(json, Observed::EveryStep)};
   if (json.contains("features") && !json["features"].is_null())

@@ -1,6 +1,7 @@
 #include "properties/engine.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/files.hpp"
 #include "sim/simulator.hpp"

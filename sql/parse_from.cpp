@@ -1,5 +1,6 @@
 // The FROM clause: tables, window functions and joins.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "model/text.hpp"
 #include "sql/parser.hpp"

@@ -1,6 +1,7 @@
 #include "sql/parser.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 
@@ -40,7 +41,7 @@ std::string Parser::accept_any(std::initializer_list<std::string_view> phrases) 
 
 std::string Parser::expect_any(std::initializer_list<std::string_view> phrases) {
   std::string found = accept_any(phrases);
-  if (found.empty()) fail(fmt::format("'{}'", fmt::join(phrases, "' or '")));
+  if (found.empty()) fail(fmt::format("'{}'", fmt::join(phrases.begin(), phrases.end(), "' or '")));
   return found;
 }
 

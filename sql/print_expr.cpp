@@ -1,6 +1,7 @@
 // Names, types, values and expressions. A function is printed only for arguments on which PostgreSQL's
 // means the same as Flink's.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "sql/scope.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -6,6 +6,7 @@
 #include <unicode/unistr.h>
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 
 #include "model/functions/cache.hpp"
 #include "model/functions/function.hpp"
@@ -62,7 +63,7 @@ Value from_hex(Args a) {
   std::string digits(a.text(0));
   if (!std::ranges::all_of(digits, absl::ascii_isxdigit)) return {};
   if (digits.size() % 2 == 1) digits.replace(0, 1, "00");
-  return Value::text(absl::HexStringToBytes(digits));
+  return Value::text(boost::algorithm::unhex(digits));
 }
 
 Value from_base64(Args a) {
@@ -128,7 +129,7 @@ Value decode_url(Args a) {
     }
     const std::string digits(text.substr(i + 1, 2));
     if (std::ranges::count_if(digits, absl::ascii_isxdigit) != 2) return {};
-    bytes += absl::HexStringToBytes(digits);
+    bytes += boost::algorithm::unhex(digits);
     i += 2;
   }
   return Value::text(repair_utf8(bytes));

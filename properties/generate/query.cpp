@@ -2,6 +2,7 @@
 #include "properties/generate/query.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -165,8 +165,8 @@ Terms random_order(QueryBuilder& b, const Operand& input, const Terms& partition
   for (int count = b.dice.pick({1, 1, 2, 3}); count > 0 && !left.empty(); --count) {
     // Aggregates and other values come after keys, and are what people rank by.
     const std::size_t place = b.dice.percent(60) ? left.size() - 1 : b.dice.below(left.size());
-    const char* text = b.dice.percent(88) ? b.dice.pick({"?", "? DESC"})
-                                          : b.dice.pick({"? NULLS LAST", "? DESC NULLS FIRST"});
+    const bool usual = b.dice.percent(88);
+    const char* text = b.dice.pick({usual ? "?" : "? NULLS LAST", usual ? "? DESC" : "? DESC NULLS FIRST"});
     order.push_back(form(left[place].domain, text, {left[place]}));
     left.erase(left.begin() + static_cast<std::ptrdiff_t>(place));
   }

@@ -1,5 +1,6 @@
 // The blocks with two inputs.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "properties/lessons/feedback.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

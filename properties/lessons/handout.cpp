@@ -1,6 +1,7 @@
 #include "properties/lessons/handout.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,9 @@
 // Reading a lesson's file. Every script in it is compiled at once, so that a slip is told with its place.
 #include "properties/lessons/lesson.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "properties/lessons/conditions.hpp"
 #include "properties/lessons/data_shape.hpp"
 #include "properties/lessons/outcome.hpp"

@@ -2,6 +2,7 @@
 // and it makes a listed mistake if none tells it from that. Its tables get the lesson's rows from memory, so
 // no path that it names is ever opened.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

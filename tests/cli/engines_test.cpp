@@ -106,7 +106,7 @@ TEST_CASE("the suite holds an engine to its own profile, and to no other", "[cli
 
   scratch.shell(R"(sed -i 's/"engine": *"tidemark"/"engine": "<b>|"/' other.json)");
   const std::string page = scratch.shell("tidemark scoreboard own.json other.json").out;
-  CHECK(has(page, "&lt;b&gt;|"));
+  CHECK(has(page, "&#60;b&#62;|"));
   CHECK(!has(page, "<b>"));
   const std::size_t link = page.find("href=\"#") + 7;
   CHECK(has(page, "id=\"" + page.substr(link, page.find('"', link) - link) + '"'));

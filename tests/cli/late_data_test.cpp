@@ -199,3 +199,18 @@ TEST_CASE("the timeline page steps, shows a result's rows, and keeps text as tex
   INFO(failure);
   CHECK(has(failure, "seen 3|true<"));
 }
+
+TEST_CASE("a dump that kcat wrote gives its rows and metadata", "[cli]") {
+  const Scratch scratch;
+  scratch.write(
+      "job.sql",
+      "CREATE TABLE t (shop STRING, p INT METADATA FROM 'partition', o BIGINT METADATA FROM 'offset', "
+      "h MAP<STRING, BYTES> METADATA FROM 'headers') WITH ('connector' = 'kafka', 'format' = 'json');"
+      "SELECT shop, p, o, CAST(h['trace'] AS STRING) AS trace FROM t WHERE o < 2;");
+  const Ran ran =
+      scratch.shell(R"(tidemark run job.sql --format csv --input t="$REPO"/tests/cli/kcat-1.7.1.jsonl)");
+  CHECK(
+      ran.out ==
+      "op,shop,p,o,trace\n+I,north,0,0,abc\n+I,\"nörth \"\"q\"\"\",0,1,abc\n+I,south,1,0,\n+I,south,1,1,\n");
+  CHECK(has(ran.err, "skipped a tombstone"));
+}

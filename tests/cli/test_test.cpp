@@ -139,3 +139,15 @@ TEST_CASE("engines lists Flink, and refuses a stranger", "[cli]") {
   CHECK(has(scratch.shell("tidemark engines").out, "flink@2.2.0"));
   CHECK(scratch.shell("tidemark engines install flunk").status == 2);
 }
+
+TEST_CASE("an integer too large for its column is a wrong answer, and no breach of the protocol", "[cli]") {
+  const Scratch scratch;
+  scratch.write("s.json", R"({"format": 1, "sql": "CREATE TABLE t (v INT); SELECT v + 1 FROM t;",
+    "steps": [{"table": "t", "row": [2147483647]}], "expect": {"table": [[-2147483648]]}})");
+  const Ran ran = scratch.shell(
+      "tidemark test s.json --adapter " +
+      shell_quoted(adapter_hello +
+                   R"(echo '{"id": 1, "changelog": [{"step": 0, "row": [2147483648]}]}'; read line)"));
+  CHECK(ran.status == 1);
+  CHECK(has(ran.out, "(2147483648)"));
+}

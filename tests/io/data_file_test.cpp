@@ -1,6 +1,7 @@
 #include "io/data_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/tableau.hpp"
 #include "model/text.hpp"

@@ -1,5 +1,6 @@
 // What a refusal says and where it points, and that invalid SQL is told apart from SQL that is not modelled.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sql/compile.hpp"
 #include "tests/catch.hpp"
