@@ -55,14 +55,17 @@ std::optional<Problem> epoch_problem(const Explained& query, const Table& table,
 
 Problem jump_problem(const Explained& query, const TimeJump& jump) {
   const std::string& time = query.plan.tables[jump.place.table].time_column;
-  return {
-      fmt::format("one timestamp from the future made {} late", amount(jump.late, "row")),
-      {fmt::format("{} has the time {}, which is {} ahead of the stream.", query.row_name(jump.place),
-                   query.words.time(jump.time), rough_duration(jump.time - jump.from)),
-       "The watermark followed it, and never goes back. A WHERE that removes the row does not stop that."},
-      fmt::format("cap the time by a clock that you trust, such as the broker's: WATERMARK FOR {0} AS "
-                  "LEAST({0}, broker_time) - ...",
-                  time)};
+  return {jump.late > 0 ? fmt::format("one timestamp from the future made {} late", amount(jump.late, "row"))
+                        : "one timestamp is from the future",
+          {fmt::format("{} has the time {}, which is {} ahead of the stream.", query.row_name(jump.place),
+                       query.words.time(jump.time), rough_duration(jump.time - jump.from)),
+           jump.late > 0
+               ? "The watermark followed it, and never goes back. A WHERE that removes the row does not stop "
+                 "that."
+               : "No row is late for it yet, but the watermark of its table or partition never goes back."},
+          fmt::format("cap the time by a clock that you trust, such as the broker's: WATERMARK FOR {0} AS "
+                      "LEAST({0}, broker_time) - ...",
+                      time)};
 }
 
 Problem stall_problem(const Explained& query, const Stall& stall) {
@@ -182,6 +185,14 @@ Problem spared_problem(const Explained& query, const Diagnosis& found) {
           "lengthen the watermark's delay to cover the disorder within one partition."};
 }
 
+Problem split_problem(const Explained& query, const Diagnosis& found) {
+  return {fmt::format("{} in time, but came after the session that {} had closed", rows_are(found.splitting),
+                      found.splitting == 1 ? "it belongs to" : "each belongs to"),
+          {fmt::format("The first is {}. One session then comes out as several.",
+                       query.row_name(found.first_splitting))},
+          "lengthen the watermark's delay; `tidemark sweep` gives the smallest that keeps sessions whole."};
+}
+
 std::string waiting_text(const Explained& query, const Diagnosis& found) {
   std::string text;
   for (const OperatorState& state : found.waiting) {
@@ -234,6 +245,7 @@ std::string examine_data(const Explained& query, std::vector<Problem>& problems)
   if (found.jump) problems.push_back(jump_problem(query, *found.jump));
   for (const Stall& stall : found.stalls) problems.push_back(stall_problem(query, stall));
   if (found.late > 0) problems.push_back(lateness_problem(query, found));
+  if (found.splitting > 0) problems.push_back(split_problem(query, found));
   if (found.spared > 0) problems.push_back(spared_problem(query, found));
   return waiting_text(query, found) + fmt::format("\n{} read, {} late, {} dropped. ",
                                                   amount(found.rows, "row"), grouped(found.late),

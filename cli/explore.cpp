@@ -92,6 +92,11 @@ class ExploreCommand : public Command {
     use_watermark_steps(stepped);
     print(format_ == "json" ? json_page(exploration_json(stepped, found)) + '\n'
                             : exploration_text(plan, found, rows));
+    if (!found.has_given_order)
+      note(
+          fmt::format("the rows are more than {} out of order as they stand, so their own order is not among "
+                      "these; raise --disorder to include it",
+                      duration_text(*options_.disorder)));
     for (std::size_t i = 0; !folder_.empty() && i < std::min(show_, found.endings.size()); ++i)
       save_scenario(fmt::format("{}/table-{}.json", folder_, i + 1), replay_, stepped,
                     found.endings[i].steps);

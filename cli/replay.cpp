@@ -20,6 +20,7 @@ class Replay::FileFeed : public Feed {
       : replay_(replay),
         zone_(plan.settings.zone),
         table_(table),
+        table_name_(plan.tables[table].name),
         width_(plan.tables[table].columns.size()),
         arrival_name_(std::move(arrival_column)),
         name_(*replay.file_names_.insert(path == "-" ? "<stdin>" : path).first),
@@ -27,6 +28,7 @@ class Replay::FileFeed : public Feed {
 
   Record* next() override {
     DataFile::Entry* entry = file_.next();
+    if (entry != nullptr && record_.line == 0) require_one_order();
     if (entry == nullptr) {
       for (const std::string& line : file_.notes()) replay_.note_once(line);
       return nullptr;
@@ -44,6 +46,18 @@ class Replay::FileFeed : public Feed {
   }
 
  private:
+  /// Where a file was cut into parts, those without the header would have their columns mixed up.
+  void require_one_order() {
+    auto& orders = replay_.orders_;
+    orders.try_emplace({table_name_, file_.order()}, name_);
+    const auto bare = orders.find({table_name_, ColumnOrder::ByPlace});
+    const auto headed = orders.find({table_name_, ColumnOrder::Rearranged});
+    if (bare != orders.end() && headed != orders.end())
+      throw file_error(bare->second, fmt::format("the file has no header, while that of {} has the columns "
+                                                 "in another order than table {}; give this one a header too",
+                                                 headed->second, table_name_));
+  }
+
   Table with_arrival(Table table) {
     if (arrival_name_.empty()) return table;
     arrival_ = std::ranges::find(table.columns, arrival_name_, &InputColumn::name) - table.columns.begin();
@@ -75,6 +89,7 @@ class Replay::FileFeed : public Feed {
   Replay& replay_;
   TimeZone zone_;
   std::size_t table_;
+  std::string table_name_;
   std::size_t width_;
   std::string arrival_name_;
   std::size_t arrival_ = 0;
@@ -289,6 +304,12 @@ std::string Replay::place(Position where) const {
 
 std::string Replay::describe(const Error& error) const {
   return scenario_ ? error_text(error, *scenario_) : error_text(error, file_, sql_);
+}
+
+void Replay::write(const std::filesystem::path& output, std::string_view text) const {
+  require_apart(output, file_);
+  for (const std::string& input : file_names_) require_apart(output, input);
+  write_text(output, text);
 }
 
 void Replay::note_once(const std::string& line) {

@@ -2,9 +2,11 @@
 // rows.
 #pragma once
 
+#include <filesystem>
 #include <set>
 
 #include "cli/command.hpp"
+#include "io/data_file.hpp"
 #include "sim/arrival.hpp"
 #include "sql/compile.hpp"
 
@@ -42,6 +44,8 @@ class Replay {
   std::string place(Position where) const;
   /// An error of loading or replaying, with its place in FILE.
   std::string describe(const Error& error) const;
+  /// As `write_text`, unless that would replace a file that has been read.
+  void write(const std::filesystem::path& output, std::string_view text) const;
   /// Tells something on standard error, unless it was told before.
   void note_once(const std::string& line);
 
@@ -75,6 +79,7 @@ class Replay {
   std::map<const Plan*, ArrivalChain> arrivals_;
   std::map<std::string, TableInput> piped_;  ///< By table, since a pipe can be opened only once.
   std::set<std::string> file_names_;         ///< What records point to.
+  std::map<std::pair<std::string, ColumnOrder>, std::string_view> orders_;  ///< A file of each, by table.
   std::set<std::string> told_;
 };
 

@@ -44,7 +44,7 @@ void save_scenario(const std::string& path, const Replay& replay, const Plan& pl
       with_settings(has_own ? replay.sql() : with_source_watermarks(replay.sql()), replay.settings());
   Json json = scenario_json(std::filesystem::path(path).stem().string(), sql, steps, plan);
   json["expect"] = expectation_json({simulate(plan, steps), Level::Changelog, "tidemark " TIDEMARK_VERSION});
-  write_text(path, json_page(json) + '\n');
+  replay.write(path, json_page(json) + '\n');
 }
 
 RowFiles::RowFiles(std::string path, bool verbatim)
@@ -69,11 +69,12 @@ void RowFiles::add(const Table& table, const Row& row) {
       object[table.columns[i].name] = value_json(row[i], table.columns[i].type);
     else
       text.lines += csv_value(row[i], table.columns[i].type, verbatim_) + (i + 1 < row.size() ? ',' : '\n');
+    if (!as_json_ && !verbatim_ && gets_text_mark(row[i], table.columns[i].type)) ++text.marked;
   }
   if (as_json_) text.lines += json_line(object) + '\n';
 }
 
-void RowFiles::write(const Plan& usual) {
+void RowFiles::write(const Replay& replay, const Plan& usual) {
   for (const Table& table : usual.tables)
     if (texts_.empty() && table.scanned && !table.looked_up) text_of(table);
   for (const auto& [table, text] : texts_) {
@@ -81,8 +82,9 @@ void RowFiles::write(const Plan& usual) {
     if (texts_.size() > 1)
       file.replace_filename(fmt::format("{}-{}{}", path_.stem().string(), fmt::join(split(table, "/"), "_"),
                                         path_.extension().string()));
-    write_text(file, text.lines);
+    replay.write(file, text.lines);
     note(fmt::format("wrote {} to {}", counted(text.rows, "dropped row"), file.string()));
+    note_text_marks(text.marked);
   }
 }
 

@@ -17,12 +17,13 @@ class RowFiles {
 
   void add(const Table& table, const Row& row);
   /// With rows of several tables, each gets a file of its own. With none, the file has the header of `usual`.
-  void write(const Plan& usual);
+  void write(const Replay& replay, const Plan& usual);
 
  private:
   struct Text {
     std::string lines;
     std::size_t rows = 0;
+    std::size_t marked = 0;  ///< Cells.
   };
   Text& text_of(const Table& table);
 

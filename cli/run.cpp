@@ -154,7 +154,7 @@ class RunCommand : public Command {
         if (&plan == &plans.back()) write_replay(plan, plans.size());
         if (status != Status::Fine) return status;
       }
-      if (!late_rows_.empty()) late_rows.write(plans.back());
+      if (!late_rows_.empty()) late_rows.write(replay_, plans.back());
       return Status::Fine;
     } catch (const Error& error) {
       if (print_.format == "json" && dynamic_cast<const InvalidSql*>(&error) != nullptr)
@@ -169,7 +169,7 @@ class RunCommand : public Command {
   void write_replay(const Plan& plan, std::size_t queries) {
     if (queries > 1 && replay_.rereads) note("--save and --html take the last query of the script");
     if (!html_.empty())
-      write_text(html_, timeline_page(plan, *replay_.steps(plan), {replay_.file(), replay_.sql()}));
+      replay_.write(html_, timeline_page(plan, *replay_.steps(plan), {replay_.file(), replay_.sql()}));
     if (save_.empty()) return;
     std::vector<Step> steps;
     for (const auto feed = replay_.steps(plan); const Record* record = feed->next();)

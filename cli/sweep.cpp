@@ -177,11 +177,11 @@ class SweepCommand : public Command {
     print(format_ == "json" ? json_page(sweep_json(plan, result)) + '\n'
                             : sweep_table(plan, result) + sweep_plot(result) + '\n' + advice);
     if (!html_.empty())
-      write_text(html_, timeline_page(plan, *replay_.steps(plan),
-                                      {.title = replay_.file(),
-                                       .sql = replay_.sql(),
-                                       .remark = std::string(trim_blanks(advice)),
-                                       .sweep = &result}));
+      replay_.write(html_, timeline_page(plan, *replay_.steps(plan),
+                                         {.title = replay_.file(),
+                                          .sql = replay_.sql(),
+                                          .remark = std::string(trim_blanks(advice)),
+                                          .sweep = &result}));
     return Status::Fine;
   }
 

@@ -87,6 +87,7 @@ class TestCommand : public Command {
     if (paths_.empty() && update_) throw BadInput("--update needs the PATH of the scenarios to rewrite");
     if (paths_.empty()) paths_ = {data_folder() / "scenarios" / "conformance"};
     const std::vector<std::filesystem::path> files = scenario_files(paths_);
+    for (const std::filesystem::path& file : files) require_apart(saved_, file);
     engine_ = choice_.start(model_ ? Evaluator::Model : Evaluator::Simulator);
     compile_.profile = engine_->info().profile;
     for (const std::filesystem::path& file : files) test_file(file);

@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t no_field = std::numeric_limits<std::size_t>::max();
 constexpr std::size_t records_to_sniff = 20;
 
+bool has_digit(std::string_view field) { return std::ranges::any_of(field, is_ascii_digit); }
+
 class CsvParser : public RowParser {
  public:
   CsvParser(Lines lines, const Table& table, const TimeZone& zone)
@@ -32,6 +34,7 @@ class CsvParser : public RowParser {
     if (element_delimiter_.empty()) element_delimiter_ = ";";
     for (const InputColumn& column : table_.columns) physical_ += column.metadata ? 0 : 1;
 
+    order_ = ColumnOrder::ByPlace;
     const std::size_t preamble = sniff();
     lines_.settle();
     for (std::size_t i = 0; i < preamble && read_record(); ++i)
@@ -65,28 +68,63 @@ class CsvParser : public RowParser {
     return more;
   }
 
+  /// How the first records suit the table, if they are split at `delimiter`.
+  struct Fit {
+    char delimiter = ',';
+    std::size_t header = 0;   ///< The number of the record that is one; 0 for none.
+    std::size_t records = 0;  ///< Of the right width.
+    std::size_t readable = 0;
+    std::size_t most_fields = 0;
+  };
+
+  Fit fit_of(char delimiter) {
+    dialect_.delimiter = delimiter;
+    lines_.rewind();
+    Fit fit{delimiter};
+    bool data_seen = false;
+    for (std::size_t count = 1; count <= records_to_sniff && read_record() && lines_.number() < 1000;
+         ++count) {
+      if (!data_seen && take_header()) return {delimiter, count};
+      if (data_seen && physical_ > 1 && !lenient_ && !flag("ignore-first-line") && take_header())
+        throw error("this line is a header, but a line above it reads as a row; remove one of the two");
+      fit.most_fields = std::max(fit.most_fields, record_.fields.size());
+      if (!take_positions()) continue;
+      ++fit.records;
+      fit.readable += looks_like_data(true) ? 1 : 0;
+      data_seen = data_seen || looks_like_data();
+    }
+    return fit;
+  }
+
+  char best_delimiter(std::vector<Fit> fits) {
+    const auto score = [](const Fit& fit) { return std::tuple(fit.records, fit.readable, fit.most_fields); };
+    std::ranges::stable_sort(fits, std::greater(), score);
+    const bool has_arrays = std::ranges::any_of(table_.columns, &Type::is_nested, &InputColumn::type);
+    if (fits.size() < 2 || fits[0].readable == 0 || score(fits[0]) != score(fits[1]) || has_arrays)
+      return fits[0].delimiter;
+    if (fits[0].delimiter == ',' && table_option(table_, {"tidemark.decimal-mark"}) == ",")
+      return fits[1].delimiter;
+    const auto shown = [](const Fit& fit) {
+      return fit.delimiter == '\t' ? "\\t" : std::string(1, fit.delimiter);
+    };
+    line_ = 1;
+    throw error(
+        fmt::format("the lines fit table {0} whether they are split at '{1}' or at '{2}'; add "
+                    "'csv.field-delimiter' = '{1}' or '{2}' to its WITH options",
+                    table_.name, shown(fits[0]), shown(fits[1])));
+  }
+
   /// Settles the delimiter and the columns' fields. Gives the number of records up to and with the header.
   std::size_t sniff() {
-    char best = dialect_.delimiter;
-    std::pair<std::size_t, std::size_t> best_score;
-    for (const char delimiter : {dialect_.delimiter, ',', ';', '\t', '|'}) {
-      if (delimiter == dialect_.delimiter && best_score.second > 0) continue;
-      if (delimiter != best && option("field-delimiter") && best_score.first > 0) break;
-      dialect_.delimiter = delimiter;
-      lines_.rewind();
-      std::pair<std::size_t, std::size_t> score;  // The records of the right width, and the most fields.
-      bool data_seen = false;
-      for (std::size_t count = 1; count <= records_to_sniff && read_record() && lines_.number() < 1000;
-           ++count) {
-        if (!data_seen && take_header()) return count;
-        const bool fits = take_positions();
-        data_seen = data_seen || (fits && looks_like_data());
-        score = {score.first + (fits ? 1 : 0), std::max(score.second, record_.fields.size())};
-      }
-      if (score > best_score && (physical_ > 1 || best_score.second == 0))
-        std::tie(best, best_score) = std::pair(delimiter, score);
+    const char usual = dialect_.delimiter;
+    std::vector<Fit> tried;
+    for (const char delimiter : {usual, ',', ';', '\t', '|'}) {
+      if (delimiter == usual && !tried.empty()) continue;
+      if (option("field-delimiter") && !tried.empty() && tried.front().records > 0) break;
+      tried.push_back(fit_of(delimiter));
+      if (tried.back().header > 0) return tried.back().header;
     }
-    dialect_.delimiter = best;
+    dialect_.delimiter = physical_ > 1 ? best_delimiter(tried) : usual;
     lines_.rewind();
     if (flag("ignore-first-line")) read_record();
     if (!read_record()) return 0;
@@ -122,8 +160,10 @@ class CsvParser : public RowParser {
     const auto padded = [](const std::string& name) { return name.starts_with(' ') || name.ends_with(' '); };
     if (width_ > 1 && std::all_of(header_.begin() + 1, header_.begin() + width_, padded))
       dialect_.trim = flag("trim-spaces", true);
-    if (table_.mode != Table::Append && std::ranges::count(fields_, field_named("op")) == 0)
-      op_field_ = field_named("op");
+    if (std::ranges::count(fields_, field_named("op")) == 0) op_field_ = field_named("op");
+    std::vector<std::size_t> used = fields_;
+    std::erase(used, no_field);
+    order_ = std::ranges::is_sorted(used) ? ColumnOrder::Named : ColumnOrder::Rearranged;
     return true;
   }
 
@@ -139,11 +179,15 @@ class CsvParser : public RowParser {
            std::all_of(fields.begin() + width_, fields.end(), std::mem_fn(&std::string_view::empty));
   }
 
-  bool looks_like_data() const {
+  bool looks_like_data(bool with_any_decimal_mark = false) const {
     std::size_t filled = 0;
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (fields_[i] == no_field || record_.fields[fields_[i]].empty()) continue;
-      if (!read(record_.fields[fields_[i]], table_.columns[i].type)) return false;
+      const Type& type = table_.columns[i].type;
+      std::string text(record_.fields[fields_[i]]);
+      if (with_any_decimal_mark && type.is_numeric() && !read(text, type))
+        std::ranges::replace(text, ',', '.');
+      if (!read(text, type)) return false;
       ++filled;
     }
     return filled >= std::min<std::size_t>(width_, 2);  // A spreadsheet pads a title with empty cells.
@@ -155,8 +199,14 @@ class CsvParser : public RowParser {
     for (const InputColumn& column : table_.columns)
       if (!column.metadata && field_named(column.name) == no_field) missing.push_back(column.name);
     const std::size_t named = physical_ - missing.size();
-    if (named == 0 || flag("ignore-first-line") || (fits && looks_like_data() && 2 * named <= physical_))
+    if (named == 0 || flag("ignore-first-line")) return false;
+    if (fits && looks_like_data() && 2 * named <= physical_) {
+      if (std::ranges::none_of(record_.fields, has_digit))
+        tally(
+            "took a line that names a column for a row; if it is a header, add 'csv.ignore-first-line' = "
+            "'true'");
       return false;
+    }
     if (lenient_ && fits) {
       tally("skipped a header that does not name every column, and took the columns in order");
       return true;
@@ -204,9 +254,12 @@ class CsvParser : public RowParser {
     step.op = Op::Insert;
     if (op_field_ < record_.fields.size()) {
       const auto op = parse_op(trim_blanks(record_.fields[op_field_]));
-      if (!op) bad_row("the op must be +I, -U, +U or -D", record_.column_of(op_field_));
-      if (!op) return false;
-      step.op = *op;
+      // In a table of inserts, the column may well mean something else.
+      if (!op && table_.mode != Table::Append) {
+        bad_row("the op must be +I, -U, +U or -D", record_.column_of(op_field_));
+        return false;
+      }
+      step.op = op.value_or(Op::Insert);
     }
     step.row.resize(fields_.size());
     for (std::size_t i = 0; i < fields_.size(); ++i) {
@@ -249,7 +302,7 @@ class CsvParser : public RowParser {
       return fmt::format(
           "{}; if it stands for NULL, add 'csv.null-literal' = '{}' to the table's WITH options", message,
           text);
-    if (line_ == 1)
+    if (line_ == 1 && std::ranges::none_of(record_.fields, has_digit))
       message +=
           "; if this line is a header with other names, add 'csv.ignore-first-line' = 'true' to the table's "
           "WITH options";

@@ -44,6 +44,26 @@ std::unique_ptr<RowParser> parser_for(const std::string& path, const Table& tabl
                      format.starts_with("debezium") ? "debezium-json" : "json");
 }
 
+/// The columns of PARTITIONED BY that the file's folders give, as in day=2026-03-01/part-0.
+std::map<std::size_t, Value> partition_values(const std::string& path, const Table& table,
+                                              const TimeZone& zone) {
+  std::map<std::size_t, Value> values;
+  for (const std::size_t place : table.partitions)
+    for (const std::string folder : std::filesystem::path(path).parent_path()) {
+      const InputColumn& column = table.columns[place];
+      if (!folder.starts_with(column.name + '=')) continue;
+      const std::string written = folder.substr(column.name.size() + 1);
+      const std::string text = percent_decoded(written).value_or(written);
+      const CellReader cells(table, zone);
+      const std::optional<Value> value =
+          text == "__DEFAULT_PARTITION__" ? Value() : cells.read(text, column.type);
+      if (!value)
+        throw file_error(path, fmt::format("column {}: {}", column.name, cells.complaint(text, column.type)));
+      values[place] = *value;
+    }
+  return values;
+}
+
 /// Rows go back and forth between two cores' caches, so each side asks for them well before it needs them.
 template <bool to_write>
 void prefetch_ahead(const DataFile::Entry* entry, const DataFile::Entry* end) {
@@ -120,6 +140,7 @@ struct DataFile::Shared {
             batch.size < batch.entries.size() ? batch.entries[batch.size] : batch.entries.emplace_back();
         prefetch_ahead<true>(&entry, batch.entries.data() + batch.entries.size());
         if (!parser->next(entry.step)) return false;
+        for (const auto& [place, value] : from_path) entry.step.row[place] = value;
         entry.line = parser->line();
         entry.position = parser->position();
       }
@@ -144,6 +165,7 @@ struct DataFile::Shared {
   }
 
   std::unique_ptr<RowParser> parser;
+  std::map<std::size_t, Value> from_path;
   bool is_pipe = false;
   std::array<Batch, 8> ring;
   std::size_t reading = 0;
@@ -156,7 +178,12 @@ struct DataFile::Shared {
 
 DataFile::DataFile(const std::string& path, const Table& table, const TimeZone& zone)
     : shared_(std::make_shared<Shared>()) {
-  shared_->parser = parser_for(path, table, zone);
+  shared_->from_path = partition_values(path, table, zone);
+  // As with METADATA, the file need not have those columns.
+  Table in_file = table;
+  for (const auto& [place, value] : shared_->from_path)
+    in_file.columns[place].metadata = table.columns[place].name;
+  shared_->parser = parser_for(path, in_file, zone);
   shared_->is_pipe = !is_rereadable(path);
   Shared::Batch& first = shared_->ring.front();
   if (shared_->fill(first)) shared_->thread = std::thread([shared = shared_] { shared->parse_ahead(); });
@@ -192,6 +219,8 @@ DataFile::Entry* DataFile::next() {
   prefetch_ahead<false>(next_, end_);
   return next_++;
 }
+
+ColumnOrder DataFile::order() const { return shared_->parser->order(); }
 
 std::vector<std::string> DataFile::notes() const { return shared_->parser->notes(); }
 

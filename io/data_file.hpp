@@ -19,6 +19,9 @@ std::vector<std::string> data_files(const std::string& path);
 /// Whether it can be read twice, as a pipe cannot.
 bool is_rereadable(const std::string& path);
 
+/// How a file's values find their columns.
+enum class ColumnOrder { Named, Rearranged, ByPlace };
+
 /// A large file is parsed ahead on a thread of its own, into rows that are used over and over.
 class DataFile {
  public:
@@ -34,6 +37,7 @@ class DataFile {
 
   /// Null at the end. The caller may swap the row for a used one.
   Entry* next();
+  ColumnOrder order() const;
   /// What was skipped or taken for NULL. Only after the end.
   std::vector<std::string> notes() const;
 

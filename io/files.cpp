@@ -87,6 +87,12 @@ void write_text(const fs::path& file, std::string_view text) {
   throw file_error(file, "cannot write: " + cause);
 }
 
+void require_apart(const fs::path& output, const fs::path& input) {
+  std::error_code absent;
+  if (fs::is_regular_file(output, absent) && fs::equivalent(output, input, absent))
+    throw file_error(output, "this command reads that file, so it will not write over it");
+}
+
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size()) output_failed();
 }

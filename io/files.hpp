@@ -26,6 +26,9 @@ std::string read_text(const std::filesystem::path& file);
 /// Replaces the file whole or not at all, and makes its folder if need be.
 void write_text(const std::filesystem::path& file, std::string_view text);
 
+/// Throws if writing `output` would replace `input`.
+void require_apart(const std::filesystem::path& output, const std::filesystem::path& input);
+
 /// False if it fails, with the cause in errno.
 bool write_all(int descriptor, std::string_view text);
 

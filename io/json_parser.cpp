@@ -175,7 +175,8 @@ class JsonParser : public RowParser {
 
   /// The column of a byte on the object's first line.
   int column_at(std::size_t offset) const {
-    return static_cast<int>(object_start_) + position_at(object_, offset).column;
+    // A Kafka payload has been taken out of its line.
+    return static_cast<int>(object_start_) + (kafka_ ? 1 : position_at(object_, offset).column);
   }
 
   /// `guess` is the place after the last key's, which is nearly always right.
@@ -232,6 +233,7 @@ class JsonParser : public RowParser {
     });
     if (!any && strangers > 0 && rows_ == 1 && !lenient_)
       throw error(fmt::format("the object has none of the columns of table {}", table_.name));
+    if (!any && strangers > 0) tally("took an object with none of the table's columns for a row of NULLs");
     for (std::size_t i = 0; strict_ && i < seen_.size(); ++i)
       if (seen_[i] != rows_ && !table_.columns[i].metadata)
         throw MalformedRow{fmt::format("the key \"{}\" is missing, and 'json.fail-on-missing-field' is set",

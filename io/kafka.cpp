@@ -137,10 +137,16 @@ struct KafkaEnvelopes::Opened {
     for (simdjson::ondemand::field field : document.get_object()) {
       const std::string_view name = field.unescaped_key();
       simdjson::ondemand::value value = field.value();
+      const auto number = [&] {
+        std::int64_t whole = 0;
+        if (value.get_int64().get(whole) != simdjson::SUCCESS)
+          throw BadInput(fmt::format(R"(the record's "{}" must be a whole number)", name));
+        return whole;
+      };
       if (name == "partition")
-        position.partition = static_cast<int>(std::clamp<std::int64_t>(value.get_int64(), -1, 1 << 30));
-      if (name == "offset") position.offset = value.get_int64();
-      if (name == "ts" || name == "timestamp") position.time = value.get_int64();
+        position.partition = static_cast<int>(std::clamp<std::int64_t>(number(), -1, 1 << 30));
+      if (name == "offset") position.offset = number();
+      if (name == "ts" || name == "timestamp") position.time = number();
       if (name == "tstype")
         time_type = value.get_string().value() == "logappend" ? "LogAppendTime" : "CreateTime";
       if (name == "headers") headers = simdjson::to_json_string(value).value();

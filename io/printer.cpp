@@ -146,15 +146,12 @@ class CsvPrinter : public Printer {
   }
   void finish(std::size_t /*rows_read*/) override {
     print(line_);
-    if (marked_ > 0)
-      note(fmt::format(
-          "put an apostrophe before {} that a spreadsheet would run as a formula; --verbatim leaves it out",
-          counted(marked_, "cell")));
+    note_text_marks(marked_);
   }
 
  private:
   void add_value(const Value& value, const Type& type) {
-    marked_ += !verbatim_ && type.is_text() && !value.is_null() && needs_text_mark(value.text()) ? 1 : 0;
+    marked_ += !verbatim_ && gets_text_mark(value, type) ? 1 : 0;
     line_ += ',';
     line_ += csv_value(value, type, verbatim_);
   }
@@ -166,6 +163,17 @@ class CsvPrinter : public Printer {
 };
 
 }  // namespace
+
+bool gets_text_mark(const Value& value, const Type& type) {
+  return type.is_text() && !value.is_null() && needs_text_mark(value.text());
+}
+
+void note_text_marks(std::size_t cells) {
+  if (cells > 0)
+    note(fmt::format(
+        "put an apostrophe before {} that a spreadsheet would run as a formula; --verbatim leaves it out",
+        counted(cells, "cell")));
+}
 
 std::string csv_field(std::string_view text, bool verbatim) {
   std::string field = !verbatim && needs_text_mark(text) ? "'" : "";

@@ -2,10 +2,50 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/files.hpp"
 #include "model/text.hpp"
 
 namespace tidemark {
+namespace {
+
+/// Flink passes over them in silence. An option that is far from all of these may be one that only matters
+/// for writing.
+std::vector<std::string> misspelt_options(const Table& table) {
+  static const std::vector<std::string> known = {"csv.field-delimiter",
+                                                 "csv.quote-character",
+                                                 "csv.disable-quote-character",
+                                                 "csv.escape-character",
+                                                 "csv.allow-comments",
+                                                 "csv.null-literal",
+                                                 "csv.array-element-delimiter",
+                                                 "csv.ignore-parse-errors",
+                                                 "csv.ignore-first-line",
+                                                 "csv.trim-spaces",
+                                                 "csv.empty-string-as-null",
+                                                 "csv.allow-trailing-comma",
+                                                 "csv.ignore-trailing-unmappable",
+                                                 "csv.fail-on-missing-columns",
+                                                 "json.ignore-parse-errors",
+                                                 "json.fail-on-missing-field",
+                                                 "json.timestamp-format.standard",
+                                                 "tidemark.date-order",
+                                                 "tidemark.epoch-unit",
+                                                 "tidemark.decimal-mark"};
+  std::vector<std::string> notes;
+  for (const auto& [name, value] : table.options) {
+    const std::string family = lower_ascii(name.substr(0, name.find('.')));
+    if ((family != "csv" && family != "json" && family != "tidemark") || std::ranges::count(known, name) > 0)
+      continue;
+    if (const std::string hint = suggestion(name, known); !hint.empty() || family == "tidemark")
+      notes.push_back(fmt::format("the option '{}' of table {} is unknown, and has no effect{}",
+                                  excerpt(name), table.name, hint));
+  }
+  return notes;
+}
+
+}  // namespace
 
 RowParser::RowParser(Lines lines, Table table, const TimeZone& zone, std::string format)
     : lines_(std::move(lines)),
@@ -47,8 +87,7 @@ void RowParser::bad_row(const std::string& message, int column) {
 }
 
 std::vector<std::string> RowParser::notes() const {
-  std::vector<std::string> notes;
-  notes.reserve(tallies_.size());
+  std::vector<std::string> notes = misspelt_options(table_);
   for (const auto& [what, tally] : tallies_)
     notes.push_back(fmt::format("{}:{}: {}{}", lines_.name(), tally.first_line, what,
                                 tally.count > 1 ? fmt::format(" ({} times in all)", tally.count) : ""));

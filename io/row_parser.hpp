@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/cell.hpp"
-#include "io/kafka.hpp"
+#include "io/data_file.hpp"
 #include "io/lines.hpp"
 #include "model/changelog.hpp"
 
@@ -17,6 +17,7 @@ class RowParser {
   /// Where that row begins.
   int line() const { return line_; }
   const LogPosition& position() const { return position_; }
+  ColumnOrder order() const { return order_; }
   /// What was skipped or taken for NULL, once the file has ended.
   virtual std::vector<std::string> notes() const;
 
@@ -42,6 +43,7 @@ class RowParser {
   bool lenient_;
   int line_ = 0;
   LogPosition position_;
+  ColumnOrder order_ = ColumnOrder::Named;
 
  private:
   struct Tally {

@@ -23,6 +23,7 @@ struct Table {
   std::vector<InputColumn> columns;
   Mode mode = Append;
   std::vector<std::size_t> key;
+  std::vector<std::size_t> partitions;  ///< The columns of PARTITIONED BY.
   std::map<std::string, std::string> options;
 
   std::string time_column;         ///< Named by WATERMARK FOR.

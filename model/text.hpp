@@ -31,6 +31,9 @@ std::string duration_text(Millis duration);
 std::string upper_ascii(std::string_view text);
 std::string lower_ascii(std::string_view text);
 
+/// With each %XX as its byte. Nothing if a % is not followed by two digits.
+std::optional<std::string> percent_decoded(std::string_view text);
+
 /// "; did you mean 'x'?" for the candidate nearest to `name`, or "" if none is near.
 std::string suggestion(std::string_view name, const std::vector<std::string>& candidates);
 

@@ -107,6 +107,21 @@ std::optional<Value> parse_value(std::string_view text, const Type& type, const 
   }
 }
 
+std::optional<std::string> percent_decoded(std::string_view text) {
+  std::string bytes;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    auto byte = static_cast<unsigned char>(text[i]);
+    if (byte == '%') {
+      if (text.size() - i < 3 ||
+          std::from_chars(&text[i + 1], &text[i + 1] + 2, byte, 16).ptr != &text[i + 1] + 2)
+        return {};
+      i += 2;
+    }
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 std::optional<Millis> parse_duration(std::string_view text) {
   text = trim_blanks(text);
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());

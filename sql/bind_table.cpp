@@ -104,7 +104,9 @@ Table bind_table(const ast::CreateTable& definition, const Environment& environm
     table.key.push_back(column.column);
     table.columns[column.column].not_null = true;
   }
-  for (const ast::Name& name : definition.partitions) declared.resolve({name.text}, name.where);
+  for (const ast::Name& name : definition.partitions)
+    if (const Expr column = declared.resolve({name.text}, name.where); column.kind == Expr::Column)
+      table.partitions.push_back(column.column);
   if (definition.watermark) bind_watermark(*definition.watermark, declared, table, environment);
   table.mode = mode_of(table, environment.binder.options);
   return table;

@@ -48,6 +48,7 @@ ast::CreateTable Catalog::with_likeness(ast::CreateTable table) const {
   table.columns.insert(table.columns.begin(), inherited.begin(), inherited.end());
   if (!table.watermark && takes("WATERMARKS")) table.watermark = source->watermark;
   if (table.key.empty() && takes("CONSTRAINTS")) table.key = source->key;
+  if (table.partitions.empty() && takes("PARTITIONS")) table.partitions = source->partitions;
   if (takes("OPTIONS")) table.options.insert(source->options.begin(), source->options.end());
   return table;
 }

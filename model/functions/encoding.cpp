@@ -120,19 +120,10 @@ Value encode_url(Args a) {
 }
 
 Value decode_url(Args a) {
-  const std::string_view text = a.text(0);
-  std::string bytes;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '%') {
-      bytes += text[i] == '+' ? ' ' : text[i];
-      continue;
-    }
-    const std::string digits(text.substr(i + 1, 2));
-    if (std::ranges::count_if(digits, absl::ascii_isxdigit) != 2) return {};
-    bytes += boost::algorithm::unhex(digits);
-    i += 2;
-  }
-  return Value::text(repair_utf8(bytes));
+  std::string text(a.text(0));
+  std::ranges::replace(text, '+', ' ');
+  const std::optional<std::string> bytes = percent_decoded(text);
+  return bytes ? Value::text(repair_utf8(*bytes)) : Value();
 }
 
 Value query_parameter(std::string_view query, std::string_view key) {

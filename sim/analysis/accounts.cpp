@@ -123,6 +123,22 @@ bool may_have_more_rows(const RowPair& pair, const std::vector<std::string>& mea
   return true;
 }
 
+/// CSV may not tell NULL from the empty string, and may put an apostrophe before a formula. Text that the
+/// complete table has only in the other spelling is taken for that.
+void respell_text(Bag& actual, const Bag& complete, const std::vector<Column>& columns) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (!columns[i].type.is_text()) continue;
+    std::set<Value> known;
+    for (const Row& row : complete) known.insert(row[i]);
+    for (Row& row : actual) {
+      if (row[i].is_null() || known.contains(row[i])) continue;
+      const std::string_view text = row[i].text();
+      const Value other = text.empty() ? Value() : Value::text(text.substr(text.starts_with('\'') ? 1 : 0));
+      if (known.contains(other)) row[i] = other;
+    }
+  }
+}
+
 /// Takes out of `table` the rows that lost their sink's key to another, and accounts for them.
 void account_for_overwritten(const Columns& key, Bag& table, const Bag& actual,
                              std::vector<Account>& accounts) {
@@ -153,6 +169,7 @@ Accounts account_for(const Plan& plan, const ArrivalChain& arrival, Bag actual) 
   books.watch(*arrival.open());
   if (books.failure()) throw QueryFailure(*books.failure());
   Bag complete = complete_table(query, *arrival.open());
+  respell_text(actual, complete, query.root.columns);
 
   Accounts accounts{complete.size(), {}, {no_watermark, end_of_time}};
   for (const auto& [partition, span] : books.reach)

@@ -2,9 +2,15 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
+
+#include "sim/stages/session_set.hpp"
+#include "sim/stages/stage.hpp"
 
 namespace tidemark {
 namespace {
+
+constexpr Millis longest_reach = 10 * one_minute;
 
 /// Watches the partitions of tables that meet, for one that holds the others back.
 class StallWatch {
@@ -25,13 +31,16 @@ class StallWatch {
   void hear(const RowPlace& place, Millis watermark, Millis clock) {
     const auto first = first_lane_.find(place.table);
     if (lanes_.size() < 2 || first == first_lane_.end()) return;
-    if (watermark != no_watermark && start_.watermark == no_watermark) start_ = {watermark, clock};
+    if (watermark != no_watermark && start_.watermark == no_watermark) start_ = {leading_ = watermark, clock};
     if (start_.watermark == no_watermark) return;
     Lane& own = lanes_[first->second + (lanes_[first->second].stall.partition ? place.partition : 0)];
+    // A row that leaps ahead may be a freak, so it takes two of those to lead.
+    const Millis confirmed = std::min(std::exchange(own.latest, watermark), watermark);
+    leading_ = std::max(leading_, watermark < leading_ + reach_ ? watermark : confirmed);
     own.reached = {std::max(own.reached.watermark, watermark), clock};
     own.stall.last_row = place;
     own.heard_at = ++heard_;
-    leading_ = std::max(leading_, watermark);
+    own.rows_behind = leading_ >= own.reached.watermark + reach_ ? own.rows_behind + 1 : 0;
     const auto is_idle = [&](const Lane& lane) {
       return lane.timeout > 0 && std::max(lane.reached.clock, start_.clock) + lane.timeout <= clock;
     };
@@ -41,13 +50,11 @@ class StallWatch {
 
     const Lane& slowest = lanes_[slowest_];
     const Millis length = leading_ - std::max(slowest.reached.watermark, start_.watermark);
-    stalled_for_ = length >= reach_ + slowest.timeout ? stalled_for_ + 1 : 0;
-    // Partitions take turns, so each is a little behind for a few rows.
+    const bool is_stalled = length >= reach_ + std::min(slowest.timeout, longest_reach);
+    // Partitions take turns, so each is behind until its next row.
     const bool silent = heard_ - slowest.heard_at >= 2 * lanes_.size();
-    if (worst && (stalled_for_ == 0 || slowest_ != worst_lane_)) worst->lasts = false;
-    if (stalled_for_ == 0 || (!silent && stalled_for_ < 4 * lanes_.size()) ||
-        (worst && length <= worst->length))
-      return;
+    if (worst && (!is_stalled || slowest_ != worst_lane_)) worst->lasts = false;
+    if (!is_stalled || (!silent && slowest.rows_behind < 4) || (worst && length <= worst->length)) return;
     worst = {
         slowest.stall.table, slowest.stall.partition, length, slowest.stall.last_row, place, silent, true};
     worst_lane_ = slowest_;
@@ -68,7 +75,9 @@ class StallWatch {
     Stall stall;
     Millis timeout = 0;
     Context reached{no_watermark, no_watermark};
+    Millis latest = no_watermark;  ///< What its last row allowed.
     std::size_t heard_at = 0;
+    std::size_t rows_behind = 0;
   };
 
   Millis reach_;
@@ -79,7 +88,6 @@ class StallWatch {
   std::size_t heard_ = 0;
   std::size_t slowest_ = 0;
   std::size_t worst_lane_ = 0;
-  std::size_t stalled_for_ = 0;
 };
 
 /// Watches one table for a row that is far ahead of those both before and after it.
@@ -88,10 +96,13 @@ class JumpWatch {
   void hear(const RowPlace& place, Millis time) {
     if (rows_++ == 0) first_ = {place, time};
     if (jump && is_ahead(time)) {
-      // The stream itself has moved on, or has caught up.
-      if (++jump->companions > 2 + jump->followers / 3 && !is_proven()) jump.reset();
+      // The stream has caught up, or else it had moved on, and the followers were stragglers.
+      const bool went_on =
+          jump->followers >= 20 || followed_to_ - jump->from >= (jump->time - jump->from) / 4;
+      if (++jump->companions > 2 + jump->followers / 3 && !(went_on && is_proven())) jump.reset();
     } else if (jump) {
       ++jump->followers;
+      followed_to_ = time;
     } else if (rows_ == 2 && first_.time - time >= least_jump) {
       jump = {first_.place, first_.time, time, 1};
     } else if (rows_ > 1 && time - newest_ >= std::max(least_jump, 10 * (newest_ - first_.time) /
@@ -103,8 +114,10 @@ class JumpWatch {
 
   bool is_ahead(Millis time) const { return time > jump->from + (jump->time - jump->from) / 2; }
   bool is_proven() const {
-    return jump && jump->late > 0 &&
-           (jump->followers >= 3 || (jump->companions == 0 && jump->time - jump->from >= one_day));
+    if (!jump) return false;
+    const Millis lead = jump->companions == 0 ? jump->time - jump->from : 0;
+    if (jump->late > 0) return jump->followers >= 3 || lead >= one_day;
+    return lead >= 365 * one_day || (lead >= one_day && jump->followers >= 3);
   }
 
   std::optional<TimeJump> jump;
@@ -115,6 +128,7 @@ class JumpWatch {
   TimeJump first_;
   std::size_t rows_ = 0;
   Millis newest_ = no_watermark;
+  Millis followed_to_ = 0;
 };
 
 class Examiner : public ReplayWatch {
@@ -130,11 +144,14 @@ class Examiner : public ReplayWatch {
     std::set<std::vector<std::size_t>> watched;
     for (const Node* node : nodes_of(plan.root)) {
       direct_.push_back(takes_source_rows(*node));
+      if (waits_for_watermark(*node) && held_window(*node) != nullptr && !holds_fixed_windows(*node) &&
+          !node->inputs.front().updating)
+        sessions_[node->id];
       if (!waits_for_watermark(*node) || !watched.insert(streams_under(plan, *node)).second) continue;
       const Window* window = held_window(*node);
       stalls_.emplace_back(
           streams_under(plan, *node), arrival,
-          std::clamp(window != nullptr ? window->slide : one_minute, 30 * one_second, 10 * one_minute));
+          std::clamp(window != nullptr ? window->slide : one_minute, 30 * one_second, longest_reach));
     }
   }
 
@@ -155,9 +172,9 @@ class Examiner : public ReplayWatch {
     return std::move(found_);
   }
 
-  bool traces() const override { return arrival_.by_partition; }
-  void entering(const Node& node, std::size_t side, Op /*op*/, const Row& row,
-                const Context& /*now*/) override {
+  bool traces() const override { return arrival_.by_partition || !sessions_.empty(); }
+  void entering(const Node& node, std::size_t side, Op /*op*/, const Row& row, const Context& now) override {
+    if (sessions_.contains(node.id)) watch_session(node, row, now);
     if (direct_[node.id] && record().own_watermark && waits_for_watermark(node))
       behind_own_ = behind_own_ || *record().own_watermark >= late_from(node, side, row, plan_.settings);
   }
@@ -184,6 +201,7 @@ class Examiner : public ReplayWatch {
   void before_step(const Record& record) override {
     behind_own_ = false;
     is_late_ = false;
+    finds_closed_ = false;
     const Step& step = record.step;
     clock_ = std::max(clock_, instant_of(plan_, record));
     time_ = event_time_of(plan_, step);
@@ -195,6 +213,16 @@ class Examiner : public ReplayWatch {
     last_row_ = place();
     jumps_[step.table].hear(place(), *time_);
     survey(found_.tables[step.table], *time_, allowed);
+  }
+
+  void watch_session(const Node& node, const Row& row, const Context& now) {
+    const Span own = windows_at(node, 0, row, now, plan_.settings).front();
+    SessionSet<std::monostate>& complete = sessions_[node.id][group_of_input(node, row, now)];
+    const auto reach = complete.reach(own, plan_.settings);
+    finds_closed_ =
+        finds_closed_ ||
+        (reach.count > 0 && is_closed(*held_window(node), reach.first->second.end, now, plan_.settings));
+    complete.merge(reach, [](std::monostate, std::monostate) {});
   }
 
   void survey(TimeSurvey& table, Millis time, Millis watermark) const {
@@ -210,6 +238,7 @@ class Examiner : public ReplayWatch {
   }
 
   void after_step(const Record& record) override {
+    if (finds_closed_ && !is_late_ && found_.splitting++ == 0) found_.first_splitting = place();
     if (!arrival_.by_partition || !record.own_watermark) return;
     if (is_late_ && behind_own_) ++found_.late_at_home;
     if (is_late_ && !behind_own_ && found_.overtaken++ == 0) found_.first_overtaken = place();
@@ -228,6 +257,7 @@ class Examiner : public ReplayWatch {
   std::vector<bool> direct_;      ///< By Node::id.
   std::vector<JumpWatch> jumps_;  ///< By table.
   std::vector<StallWatch> stalls_;
+  std::map<std::size_t, ByRow<SessionSet<std::monostate>>> sessions_;  ///< The complete ones, by Node::id.
   std::array<std::size_t, 2> shown_{};
   Diagnosis found_;
   RowPlace last_row_;
@@ -237,6 +267,7 @@ class Examiner : public ReplayWatch {
   std::optional<Millis> time_;
   bool behind_own_ = false;
   bool is_late_ = false;
+  bool finds_closed_ = false;  ///< A session that the row belongs to.
 };
 
 }  // namespace

@@ -61,6 +61,9 @@ struct Diagnosis {
   RowPlace first_overtaken;
   RowPlace first_spared;
 
+  std::size_t splitting = 0;  ///< Rows that were not late, though a session that they belong to had closed.
+  RowPlace first_splitting;
+
   std::optional<TimeJump> jump;
   std::vector<Stall> stalls;
   std::vector<TimeSurvey> tables;

@@ -53,7 +53,12 @@ class Explorer {
 
   Exploration run() {
     Itinerary given;
-    for (int row = 0; row < std::ssize(rows_); ++row) given.moves.push_back(row);
+    Standing along{std::vector<bool>(rows_.size())};
+    for (int row = 0; row < std::ssize(rows_); ++row) {
+      given.moves.push_back(row);
+      result_.has_given_order = result_.has_given_order && may_arrive(along, row);
+      along.arrived[row] = true;
+    }
     if (ends_ && !play(given, true, printer_, [](const Simulator&) {}))
       decisive_ = printer_.decisive_watermarks();
     if (!search()) sample();

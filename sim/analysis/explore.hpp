@@ -26,6 +26,7 @@ struct Ending {
 
 struct Exploration {
   std::vector<Ending> endings;  ///< The simplest first.
+  bool has_given_order = true;  ///< The bound on disorder allows it.
   std::size_t states = 0;
   std::size_t samples = 0;  ///< None if the search was complete.
 };

@@ -70,8 +70,9 @@ TEST_CASE("explain finds nothing wrong with healthy jobs", "[cli]") {
       as<std::string>(), "healthy.sql", "healthy.sql --partition-by shop", "healthy.sql --partitions 5",
       "utc-day.sql --set table.local-time-zone=UTC", "utc-day.sql --set table.local-time-zone=Asia/Tokyo",
       "kafka.sql", "pings.sql --input t=pings.csv --disorder 5s --partition-by k",
-      "pings.sql --input t=night.csv", "view.sql --input t=pings.csv", "../lab/tumble.sql", "../lab/hop.sql",
-      "../lab/cumulate.sql", "../lab/session.sql", "../lab/top-shops.sql", "../lab/top-orders.sql");
+      "pings.sql --input t=night.csv", "pings.sql --input t=pings.csv --partitions 90",
+      "view.sql --input t=pings.csv", "../lab/tumble.sql", "../lab/hop.sql", "../lab/cumulate.sql",
+      "../lab/session.sql", "../lab/top-shops.sql", "../lab/top-orders.sql");
   const std::string report = examples.say("tidemark explain " + arguments);
   INFO(arguments << '\n' << report);
   CHECK(has(report, "No problem found."));
@@ -84,6 +85,8 @@ TEST_CASE("explain names other causes", "[cli]") {
   examples.put("pings.csv", pings(3000));
   examples.put("first.csv", "k,2031-01-01 00:00:00\n" + pings(100));
   examples.put("null.csv", pings(2) + "k,\n");
+  examples.put("last.csv", pings(100) + "k,2036-01-01 00:00:00\n");
+  examples.put("quiet.csv", "once,2026-01-01 00:00:00\n" + pings(3000));
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
       {"pings.sql --input t=pings.csv --partitions 3 --lag 1=10min", "partition 1 of table t lags"},
       {"pings.sql --input t=first.csv", "one timestamp from the future made 100 rows late"},
@@ -91,11 +94,35 @@ TEST_CASE("explain names other causes", "[cli]") {
       {"kafka.sql --input orders=kafka.jsonl --partitions 4", "partition 3 of table orders is idle"},
       {"healthy.sql --partition-by shop --outage east=2min+25min --idle-timeout 5min",
        "while the partition was idle"},
+      {"pings.sql --input t=first.csv --partitions 2", "one timestamp is from the future"},
+      {"pings.sql --input t=last.csv", "one timestamp is from the future"},
+      {"pings.sql --input t=quiet.csv --partition-by k --idle-timeout 1h",
+       "partition once of table t is idle"},
+      {"visits.sql", "came after the session that it belongs to had closed"},
       {"../lab/unwindowed.sql", "UNBOUNDED"},
   }));
   const std::string report = examples.say("tidemark explain " + arguments);
   INFO(report);
   CHECK(has(report, cause));
+}
+
+TEST_CASE("explain blames no healthy row or partition", "[cli]") {
+  const LateExamples examples;
+  examples.put("pings.sql", pings_table + pings_per_minute);
+  examples.put("first.csv", "k,2031-01-01 00:00:00\n" + pings(100));
+  CHECK_FALSE(has(examples.say("tidemark explain pings.sql --input t=first.csv --partitions 2"), " lags "));
+  const std::string stragglers = "k,2025-12-31 00:00:00\nk,2025-12-31 00:00:01\nk,2025-12-31 00:00:02\n";
+  examples.put("gap.csv", stragglers + pings(1) + stragglers + pings(100));
+  CHECK_FALSE(has(examples.say("tidemark explain pings.sql --input t=gap.csv"), "future"));
+
+  examples.put("odd.jsonl",
+               R"({"k": null, "ts": "2026-01-01 00:00:00"} {"k": "@bob", "ts": "2026-01-01 00:00:00"})");
+  const std::string job = " pings.sql --input t=odd.jsonl ";
+  CHECK(has(examples.say("tidemark run" + job + "--format csv >own.csv; tidemark explain" + job +
+                         "--actual own.csv"),
+            "They are the same"));
+  CHECK(
+      has(examples.say("tidemark explore visits.sql --disorder 1min"), "their own order is not among these"));
 }
 
 TEST_CASE("a dump gives the same replay however its lines are interleaved", "[cli]") {

@@ -129,3 +129,23 @@ TEST_CASE("a closed pipe ends a run quietly", "[cli]") {
   CHECK(ran.out == "op,n\n+I,1\n");
   CHECK(ran.err.empty());
 }
+
+TEST_CASE("a folder's files give their partitions, and are never misread or written over", "[cli]") {
+  const Scratch scratch;
+  const std::string script =
+      "CREATE TABLE t (a INT, dt DATE, b INT, c STRING) PARTITIONED BY (dt, c) WITH ('connector' = "
+      "'filesystem', "
+      "'path' = 'f', 'format' = 'csv'); SELECT * FROM t;";
+  scratch.write("q.sql", script);
+  scratch.write("f/dt=2026-03-01/c=x%2Fy/part", "1,2\n");
+  CHECK(scratch.shell("tidemark run q.sql --format csv").out == "op,a,dt,b,c\n+I,1,2026-03-01,2,x/y\n");
+
+  for (const std::string output :
+       {"--html q.sql", "--save ./q.sql", "--late-rows f/dt=2026-03-01/c=x%2Fy/part"})
+    CHECK(has(scratch.shell("tidemark run q.sql " + output).err, "will not write over it"));
+  CHECK(scratch.read("q.sql") == script);
+  CHECK(scratch.read("f/dt=2026-03-01/c=x%2Fy/part") == "1,2\n");
+
+  scratch.write("f/dt=2026-03-01/c=x%2Fy/first", "b,a\n3,4\n");
+  CHECK(has(scratch.shell("tidemark run q.sql").err, "part: the file has no header"));
+}

@@ -32,7 +32,8 @@ std::string read_as_text(std::string_view bytes, const std::string& options = ""
         values.push_back(to_text(value, plan.tables[0].columns[values.size()].type));
       text += fmt::format("{} {}\n", to_string(entry->step.op), fmt::join(values, "|"));
     }
-    for (const std::string& line : file.notes()) text += line.substr(scratch.path("").size()) + '\n';
+    for (const std::string& line : file.notes())
+      text += line.substr(line.starts_with('/') ? scratch.path("").size() : 0) + '\n';
   } catch (const BadInput& error) {
     return fmt::format("{}:{}: {}", error.where.line, error.where.column, error.what());
   }
@@ -88,6 +89,31 @@ TEST_CASE("an ambiguous value names the option that settles it", "[io]") {
   CHECK(has(read_as_text("a;1,5\n", "'csv.field-delimiter' = ';'", "s STRING, d DOUBLE"),
             "tidemark.decimal-mark"));
   CHECK(read_as_text("s;d\na;1,5\n", "'tidemark.decimal-mark' = ','", "s STRING, d DOUBLE") == "+I a|1.5\n");
+}
+
+TEST_CASE("a file with no header is split where its values fit, or not at all", "[io]") {
+  const std::string comma = "'tidemark.decimal-mark' = ','";
+  CHECK(read_as_text("a;1,5\nb;2,25\n", comma, "s STRING, d DOUBLE") == "+I a|1.5\n+I b|2.25\n");
+  CHECK(read_as_text("1;1,5\n", comma, "i INT, d DOUBLE") == "+I 1|1.5\n");
+  CHECK(read_as_text("1,a;b\n", "", "i INT, s STRING") == "+I 1|a;b\n");
+  CHECK(read_as_text("1\tSmith, John\n", "", "i INT, s STRING") == "+I 1|Smith, John\n");
+  CHECK(has(read_as_text("a;1,5\n", "", "s STRING, d DOUBLE"), "'csv.field-delimiter' = ',' or ';'"));
+  CHECK(has(read_as_text("x\tSmith, John\n", "", "a STRING, b STRING"),
+            "'csv.field-delimiter' = ',' or '\\t'"));
+  CHECK(read_as_text("a;1,5\n", "'csv.field-delimiter' = ','", "s STRING, d DOUBLE") == "+I a;1|5.0\n");
+}
+
+TEST_CASE("a header is never taken for a row in silence", "[io]") {
+  const std::string texts = "a STRING, b STRING";
+  CHECK(read_as_text("Export,March\nb,a\n1,2\n", "", texts).starts_with("2:1: this line is a header"));
+  CHECK(has(read_as_text("id,b\n1,2\n", "", texts), "f:1: took a line that names a column for a row"));
+  CHECK(read_as_text("a,b\n1,2\n\xEF\xBB\xBF"
+                     "a,b\n",
+                     "", texts) == "+I 1|2\nf:3: skipped a repeat of the header\n");
+  CHECK(read_as_text("op,a,b\n-D,1,2\nbuy,3,4\n", "", texts) == "-D 1|2\n+I 3|4\n");
+  CHECK(has(read_as_text("1,2\n", "'csv.field-delimeter' = ';'", texts),
+            "did you mean 'csv.field-delimiter'?"));
+  CHECK(has(read_as_text("{\"a\":1}\n{\"error\":2}\n", "", texts), "f:2: took an object with none"));
 }
 
 TEST_CASE("bad data is refused at its line and column", "[io]") {
