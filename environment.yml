@@ -1,4 +1,4 @@
-# Builds Tidemark without root, on any system that conda-forge serves. See docs/install.md.
+# Builds Tidemark without root, on Linux. See docs/install.md.
 name: tidemark
 channels: [conda-forge]
 dependencies:
@@ -11,6 +11,7 @@ dependencies:
   - howardhinnant_date
   - icu
   - jemalloc
+  - jsonschema
   - libabseil
   - libboost-devel
   - nlohmann_json

@@ -165,8 +165,8 @@ Terms random_order(QueryBuilder& b, const Operand& input, const Terms& partition
   for (int count = b.dice.pick({1, 1, 2, 3}); count > 0 && !left.empty(); --count) {
     // Aggregates and other values come after keys, and are what people rank by.
     const std::size_t place = b.dice.percent(60) ? left.size() - 1 : b.dice.below(left.size());
-    const bool usual = b.dice.percent(88);
-    const char* text = b.dice.pick({usual ? "?" : "? NULLS LAST", usual ? "? DESC" : "? DESC NULLS FIRST"});
+    const char* text = b.dice.percent(88) ? b.dice.pick({"?", "? DESC"})
+                                          : b.dice.pick({"? NULLS LAST", "? DESC NULLS FIRST"});
     order.push_back(form(left[place].domain, text, {left[place]}));
     left.erase(left.begin() + static_cast<std::ptrdiff_t>(place));
   }
@@ -185,8 +185,9 @@ Block ranked(QueryBuilder& b, Operand& input, const Terms& window, const std::op
   block.keys = window + b.keys(input.columns, time && window.empty() && b.dice.percent(80) ? 1 : 0, 2);
   block.order = time ? Terms{form(time->domain, direction, {*time})} : random_order(b, input, block.keys);
   if (!time) choose_places(b.dice, block);
-  b.select(block, input.columns,
-           b.dice.percent(time ? 10 : 50) ? Terms{{Term::Made, Domain::Integer, "rn"}} : Terms());
+  Terms number;
+  if (b.dice.percent(time ? 10 : 50)) number.push_back({Term::Made, Domain::Integer, "rn"});
+  b.select(block, input.columns, number);
   return block;
 }
 
