@@ -8,15 +8,24 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from jsonschema import Draft202012Validator, RefResolver
+from jsonschema import Draft202012Validator
 
 PROGRAM = sys.argv.pop(1)
-SCHEMAS = {path.resolve().as_uri(): json.loads(path.read_text()) for path in Path("schemas").glob("*.json")}
+
+
+def bundled(path):
+    """The schema, to be part of one that holds them all. Versions of jsonschema link files in unlike ways."""
+    text = re.sub(
+        r'"\$ref": "([^"#]*)#?', lambda ref: f'"$ref": "#/$defs/{ref[1] or path.name}', path.read_text()
+    )
+    return json.loads(text)
+
+
+SCHEMAS = {path.name: bundled(path) for path in Path("schemas").glob("*.json")}
 
 
 def validator(name, part=""):
-    uri = Path("schemas", name).resolve().as_uri()
-    return Draft202012Validator({"$ref": uri + part}, resolver=RefResolver(uri, SCHEMAS[uri], store=SCHEMAS))
+    return Draft202012Validator({"$ref": f"#/$defs/{name}{part}", "$defs": SCHEMAS})
 
 
 def documents(path):
@@ -37,7 +46,7 @@ class Schemas(unittest.TestCase):
     def check_traffic(self, requests, replies):
         self.assertGreater(len(replies), 10)
         for lines, part in ((requests, "request"), (replies, "reply")):
-            schema = validator("protocol.json", f"#/$defs/{part}")
+            schema = validator("protocol.json", f"/$defs/{part}")
             for line in lines:
                 schema.validate(line)
 
