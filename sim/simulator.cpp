@@ -36,8 +36,7 @@ class Simulator::Job {
       watermarks.push_back(first_watermark(plan, table));
     const std::vector<Millis> first = first_watermarks(plan);
     for (const Node* node : nodes_of(plan.root)) {
-      Stage& stage = *stages.emplace_back(
-          std::visit([&](const auto& op) { return make_stage(op, *node, runtime_); }, node->op));
+      Stage& stage = *stages.emplace_back(make_stage(*node, runtime_));
       stage.start_at(first[node->id]);
       for (std::size_t side = 0; side < node->inputs.size(); ++side) {
         if (observer.traces()) taps_.push_back(std::make_unique<TapStage>(stage, side, runtime_));

@@ -5,35 +5,18 @@
 #include <queue>
 
 #include "model/rows.hpp"
+#include "sim/analysis/superstructure.hpp"
 #include "sim/stages/groups.hpp"
 
 namespace tidemark {
 namespace {
-
-/// The window aggregate under `node`, if only filters and projections lie between.
-const Node* aggregate_under(const Node& node) {
-  if (reads_context(node)) return nullptr;
-  if (node.as<Filter>() != nullptr || node.as<Project>() != nullptr)
-    return aggregate_under(node.inputs.front());
-  const auto* aggregate = node.as<WindowAggregate>();
-  return aggregate != nullptr && aggregate->time && holds_fixed_windows(node) ? &node : nullptr;
-}
-
-/// What the query makes of a row of its window aggregate.
-std::optional<Row> query_row(const Node& node, Row row) {
-  if (node.as<WindowAggregate>() != nullptr) return row;
-  std::optional<Row> input = query_row(node.inputs.front(), std::move(row));
-  if (!input) return {};
-  if (const auto* filter = node.as<Filter>())
-    return evaluate(filter->condition, *input, {}).is_true() ? input : std::nullopt;
-  return evaluate(node.as<Project>()->values, *input, {});
-}
 
 class WindowLadder final : public Ladder {
  public:
   WindowLadder(const Plan& query, const Node& node, const std::vector<Millis>& delays)
       : Ladder(query, node),
         query_(query),
+        above_(query),
         aggregate_(*node.as<WindowAggregate>()),
         slice_length_(std::gcd(window_.size, window_.slide)),
         aggregator_(aggregate_.calls, false),
@@ -48,34 +31,27 @@ class WindowLadder final : public Ladder {
     const Millis wall = wall_time_of(row, *aggregate_.time, window_, {}, plan_.settings);
     const Millis start = wall - floor_mod(wall - window_.offset, slice_length_);
     Slice& slice = slices_[start];
-    if (slice.groups.empty()) {
+    if (slice.groups.size() == 0) {
       slice.windows = windows_of(window_, start);
       slice.opened_under = watermark();
     }
     if (slice.windows.empty()) return;
     evaluate_into(key_, aggregate_.keys, row, {});
-    if (need(watermark(), slice.windows.front().end) > 0) note_late(slice.windows);
-    const auto [entry, is_new] = slice.groups.try_emplace(key_);
+    if (need(watermark(), slice.windows.front().end) > 0) note_late(slice.windows, row);
+    Group& group = slice.groups[key_];
+    const bool is_new = group.rows == 0;
     // CUMULATE gathers a period's slices as they close, into one group for each key.
     const bool is_gathered =
         is_new && window_.kind == Window::Cumulate && ++periods_[slice.windows.back().end][key_] > 1;
     if (is_new)
       lives_[is_gathered ? slice.windows.front().end : slice.windows.back().end].push_back(groups_++);
-    aggregator_.update(entry->second, op, row, {});
+    aggregator_.update(group, op, row, {});
   }
 
   std::vector<DelayOutcome> finish() override {
     std::vector<DelayOutcome> outcomes(rungs_.size());
-    for (const auto& [place, versions] : versions_) {
-      const std::optional<Row> complete = result_of(place.first, place.second);
-      std::size_t rung = 0;
-      for (const auto& [until, found] : versions) {
-        const RowPair pair{complete, found};
-        const bool differs = complete && found ? !nearly_equal(*complete, *found) : complete || found;
-        for (; rung < until; ++rung)
-          if (differs) outcomes[rung].add_difference(pair, query_.root.columns);
-      }
-    }
+    for (const auto& [window, histories] : histories_)
+      above_.ranks() ? judge_window(window, histories, outcomes) : judge_groups(window, histories, outcomes);
     std::map<Span, Millis> opened_under;
     for (const auto& [start, slice] : slices_)
       for (const Span window : slice.windows) {
@@ -101,10 +77,24 @@ class WindowLadder final : public Ladder {
 
  private:
   struct Slice {
-    ByRow<Group> groups;
+    InOrder<Group> groups;
     std::vector<Span> windows;
     Millis opened_under = 0;
   };
+  /// Of a window's group that got a late row.
+  struct History {
+    Group whole;
+    /// Each row that it gave before, and up to which rung that is the one given.
+    std::vector<std::pair<std::size_t, std::optional<Row>>> versions;
+
+    /// Null if it is complete on that rung.
+    const std::optional<Row>* version_on(std::size_t rung) const {
+      const auto found =
+          std::ranges::partition_point(versions, [&](const auto& each) { return each.first <= rung; });
+      return found == versions.end() ? nullptr : &found->second;
+    }
+  };
+  using Histories = std::map<Row, History>;  ///< By key.
   struct Advance {
     Millis watermark = 0;
     Millis clock = 0;
@@ -117,7 +107,7 @@ class WindowLadder final : public Ladder {
 
   void watermark_rose() override { advances_.push_back({watermark(), current_->clock, groups_}); }
 
-  void note_late(const std::vector<Span>& windows) {
+  void note_late(const std::vector<Span>& windows, const Row& row) {
     // An UNNEST or a UNION ALL can bring the row of one step several times.
     if (std::exchange(counted_step_, step_) != step_) counted_ = {};
     const auto count = [&](std::vector<std::size_t>& counts, std::size_t& so_far, Span window) {
@@ -131,22 +121,66 @@ class WindowLadder final : public Ladder {
     for (const Span window : windows) {
       const std::size_t rungs = rungs_below(need(watermark(), window.end));
       if (rungs == 0) return;
-      auto& versions = versions_[{window, key_}];
-      if (versions.empty() || versions.back().first < rungs)
-        versions.emplace_back(rungs, result_of(window, key_));
+      const auto [entry, is_new] = histories_[window].try_emplace(key_);
+      auto& [whole, versions] = entry->second;
+      if (is_new) whole = gathered(window, key_);
+      if (is_new || versions.back().first < rungs) versions.emplace_back(rungs, row_of(window, key_, whole));
+      aggregator_.update(whole, Op::Insert, row, {});
     }
   }
 
-  std::optional<Row> result_of(Span window, Row key) const {
+  Group gathered(Span window, const Row& key) const {
     Group whole;
     for (auto slice = slices_.lower_bound(window.start); slice != slices_.end() && slice->first < window.end;
          ++slice)
-      if (const auto group = slice->second.groups.find(key); group != slice->second.groups.end())
-        aggregator_.merge(whole, group->second);
-    if (whole.rows == 0) return {};
-    Aggregator::append_results(whole, key);
-    for (const Value& bound : window_columns(window_, window, plan_.settings)) key.push_back(bound);
-    return query_row(query_.root, std::move(key));
+      if (const Group* group = slice->second.groups.find(key)) aggregator_.merge(whole, *group);
+    return whole;
+  }
+
+  std::optional<Row> row_of(Span window, Row key, const Group& group) const {
+    if (group.rows == 0) return {};
+    Aggregator::append_results(group, key);
+    return concat(std::move(key), window_columns(window_, window, plan_.settings));
+  }
+
+  void judge_groups(Span window, const Histories& histories, std::vector<DelayOutcome>& outcomes) {
+    const auto result_of = [&](const std::optional<Row>& row) {
+      if (row) above_.add(*row);
+      Bag results = above_.results();
+      return results.empty() ? std::nullopt : std::optional(std::move(results.front()));
+    };
+    for (const auto& [key, history] : histories) {
+      RowPair pair{result_of(row_of(window, key, history.whole))};
+      const auto& [complete, found, is_guess] = pair;
+      for (std::size_t rung = 0; const auto& [until, row] : history.versions) {
+        pair.found = result_of(row);
+        const bool differs = complete && found ? !nearly_equal(*complete, *found) : complete || found;
+        for (; rung < until; ++rung)
+          if (differs) outcomes[rung].add_difference(pair, query_.root.columns);
+      }
+    }
+  }
+
+  /// A TUMBLE window is one slice.
+  void judge_window(Span window, const Histories& histories, std::vector<DelayOutcome>& outcomes) {
+    std::vector<std::pair<Row, const History*>> groups;
+    for (const auto& [key, group] : slices_.at(window.start).groups) {
+      const auto history = histories.find(key.row());
+      groups.emplace_back(*row_of(window, key.row(), group),
+                          history == histories.end() ? nullptr : &history->second);
+    }
+    const auto results_on = [&](std::size_t rung) {
+      for (const auto& [complete, history] : groups) {
+        const std::optional<Row>* version = history == nullptr ? nullptr : history->version_on(rung);
+        if (version == nullptr || *version) above_.add(version == nullptr ? complete : **version);
+      }
+      return above_.results();
+    };
+    const Bag complete = results_on(rungs_.size());
+    const std::vector<std::string> measures = measures_of(query_.root);
+    for (std::size_t rung = 0; rung < rungs_.size(); ++rung)
+      for (const RowPair& pair : differing_rows(complete, results_on(rung), measures))
+        outcomes[rung].add_difference(pair, query_.root.columns);
   }
 
   /// Null if only the end of input closes it.
@@ -175,6 +209,7 @@ class WindowLadder final : public Ladder {
   }
 
   const Plan& query_;
+  Superstructure above_;
   const WindowAggregate& aggregate_;
   Millis slice_length_;
   Aggregator aggregator_;
@@ -185,8 +220,7 @@ class WindowLadder final : public Ladder {
   std::map<Millis, Slice> slices_;  ///< By start.
   Row key_;
 
-  /// For a window's group: each result that it had, and up to which rung that is the one given.
-  std::map<std::pair<Span, Row>, std::vector<std::pair<std::size_t, std::optional<Row>>>> versions_;
+  std::map<Span, Histories> histories_;
   std::vector<std::size_t> late_;  ///< Rows, by the number of rungs on which they are.
   std::vector<std::size_t> dropped_;
   std::optional<std::size_t> counted_step_;

@@ -4,6 +4,9 @@
 #include <atomic>
 #include <future>
 #include <thread>
+#include <utility>
+
+#include "sim/analysis/superstructure.hpp"
 
 namespace tidemark {
 namespace {
@@ -151,7 +154,8 @@ void MeasuredLane::changed(Op op, const Row& row) {
                   : time);
 }
 
-void MeasuredLane::closed(const Node& /*node*/, Span window) {
+void MeasuredLane::closed(const Node& node, Span window) {
+  if (node.as<Rank>() != nullptr && aggregate_under(node) != nullptr) return;  // That has timed it.
   if (calm_.by_window && std::ranges::binary_search(calm_.closings, window.end, {}, &CalmCells::Closing::end))
     return;
   time_result(plan_.settings.zone.instant(window.end));

@@ -66,7 +66,7 @@ class InOrder {
  public:
   template <class... Arguments>
   Mapped& at(std::span<const Value> key, const Arguments&... arguments_if_new) {
-    const Sought sought{key, static_cast<std::uint32_t>(RowHash()(key)), entries_};
+    const Sought sought = seek(key);
     const auto add = [&](const auto& construct) {
       construct(Place{static_cast<std::uint32_t>(entries_.size()), sought.hash});
       entries_.emplace_back(key, Mapped(arguments_if_new...));
@@ -74,6 +74,11 @@ class InOrder {
     return entries_[places_.lazy_emplace(sought, add)->number].second;
   }
   Mapped& operator[](std::span<const Value> key) { return at(key); }
+  /// Null if it has no such key.
+  const Mapped* find(std::span<const Value> key) const {
+    const auto place = places_.find(seek(key));
+    return place == places_.end() ? nullptr : &entries_[place->number].second;
+  }
   std::size_t size() const { return entries_.size(); }
 
   /// Faster than a plain loop where what is mapped lies scattered in memory.
@@ -109,6 +114,10 @@ class InOrder {
       return place.hash == sought.hash && SameKey()(sought.entries[place.number].first, sought.key);
     }
   };
+
+  Sought seek(std::span<const Value> key) const {
+    return {key, static_cast<std::uint32_t>(RowHash()(key)), entries_};
+  }
 
   absl::flat_hash_set<Place, Lookup, Lookup> places_;
   Entries entries_;

@@ -16,6 +16,10 @@ void Stage::receive_with_care(std::size_t side, Op op, const Row& row) {
   change(side, op, row, met);
 }
 
+StagePointer make_stage(const Node& node, Runtime& runtime) {
+  return std::visit([&](const auto& op) { return make_stage(op, node, runtime); }, node.op);
+}
+
 void Stage::move_clock(Millis clock) {
   now_.clock = clock;
   for (const std::size_t side : {0U, 1U})

@@ -156,6 +156,7 @@ Item take_oldest(ByRow<std::vector<Item>>& items, const Row& key) {
   return oldest;
 }
 
+StagePointer make_stage(const Node& node, Runtime& runtime);
 StagePointer make_stage(const Scan& scan, const Node& node, Runtime& runtime);
 StagePointer make_stage(const Values& values, const Node& node, Runtime& runtime);
 StagePointer make_stage(const Filter& filter, const Node& node, Runtime& runtime);

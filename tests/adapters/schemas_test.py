@@ -64,7 +64,7 @@ class Schemas(unittest.TestCase):
             for form in re.findall(r'"(?:op|kind)": "\w+"', json.dumps(case["plan"]))
         }
         self.check_traffic([requests[0], {"request": "run", "cases": list(cases.values())}], replies[::40])
-        plan = validator("plan.json").resolver.referrer
+        plan = SCHEMAS["plan.json"]
         for op in plan["$defs"]["node"]["properties"]["op"]["enum"]:
             self.assertIn(f'"op": "{op}"', cases)
 
@@ -94,7 +94,7 @@ class Schemas(unittest.TestCase):
         probe = [PROGRAM, "engines", "probe", "--adapter", f"{PROGRAM} serve --profile spark"]
         probed = json.loads(subprocess.run(probe, capture_output=True, check=True).stdout)
         schema.validate(probed)
-        self.assertEqual(set(probed) | {"about"}, set(schema.resolver.referrer["properties"]))
+        self.assertEqual(set(probed) | {"about"}, set(SCHEMAS["profile.json"]["properties"]))
 
     def test_mistakes_are_refused(self):
         self.assertFalse(validator("profile.json").is_valid({"format": 1, "late_rows": "sometimes"}))

@@ -205,6 +205,10 @@ TEST_CASE("sweep's short cuts find the same as a whole replay for each delay", "
   const std::string query = GENERATE_COPY(
       totals(tumble), totals("HOP(TABLE t, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '15' SECOND)"),
       totals("CUMULATE(TABLE t, DESCRIPTOR(ts), INTERVAL '5' SECOND, INTERVAL '20' SECOND)"), totals(session),
+      "SELECT k, window_end, s, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY window_start, window_end "
+      "ORDER BY s) AS n FROM ("
+      "SELECT v AS k, window_start, window_end, SUM(k) AS s FROM " +
+          tumble + " GROUP BY v, window_start, window_end HAVING COUNT(*) > 1)) WHERE n <= 2",
       "SELECT v, window_end FROM " + session + " WHERE v > 1",
       "SELECT k, MAX(window_end - INTERVAL '1' SECOND), SUM(v) FROM " + tumble +
           " GROUP BY k, window_start, window_end",
