@@ -18,8 +18,8 @@ from pathlib import Path
 from workloads import OTHERS, WINDOWS, Data, Query
 
 ROOT = Path(__file__).resolve().parent.parent
-FEW_KEYS = Data(10_000_000, shops=10, disorder=0)
-MANY_KEYS = Data(10_000_000, shops=1_000_000, disorder=3600)
+FEW_KEYS = Data(1_000_000, shops=10, disorder=0)
+MANY_KEYS = Data(1_000_000, shops=1_000_000, disorder=3600)
 
 
 @dataclass(frozen=True)
@@ -145,17 +145,13 @@ class Bench:
             row(f"{query.name}, {MANY_KEYS}", *self.beside_flink(replace(MANY_KEYS, rows=data.rows), query))
 
     def scaling(self) -> None:
-        heading("1,000,000 rows, 10,000,000 rows: ratio", str(FEW_KEYS), str(MANY_KEYS))
+        """A day of a million rows, against ten such days, and against a day of ten million."""
+        heading("Query", "10 shops, ten days", "A million shops, ten days", "A million shops, a busier day")
         for query in WINDOWS + OTHERS:
-            cells = [
-                growth(
-                    *(
-                        self.replay(replace(data, rows=rows), query, repeats=1)
-                        for rows in (data.rows // 10, data.rows)
-                    )
-                )
-                for data in (FEW_KEYS, MANY_KEYS)
-            ]
+            cells = []
+            for data, days in ((FEW_KEYS, 10), (MANY_KEYS, 10), (MANY_KEYS, 1)):
+                large = replace(data, rows=10 * data.rows, days=days)
+                cells.append(growth(self.replay(data, query), self.replay(large, query, repeats=2)))
             row(query.name, *cells)
 
     def formats(self) -> None:

@@ -7,22 +7,25 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Data:
-    """A day of orders. Times are at most `disorder` seconds out of order, and none is late."""
+    """Orders, spread evenly over some days. Times are at most `disorder` seconds out of order, and none is late."""
 
     rows: int
     shops: int
     disorder: int
     format: str = "csv"
+    days: int = 1
 
     def __str__(self) -> str:
         return f"{self.shops:,} shops, {self.disorder} s disorder, {self.format}"
 
     def file_in(self, folder: Path) -> Path:
-        return folder / f"orders-{self.rows}-{self.shops}-{self.disorder}.{self.format}"
+        return folder / f"orders-{self.rows}-{self.shops}-{self.disorder}-{self.days}.{self.format}"
 
     def generator(self, folder: Path) -> str:
         """DuckDB's SQL that writes the file. Amounts rarely tie, so rankings are comparable."""
-        millis = f"i * 86400000 // {self.rows} - (hash(i, 3) % {self.disorder * 1000 + 1})::BIGINT"
+        millis = (
+            f"i * {self.days * 86400000} // {self.rows} - (hash(i, 3) % {self.disorder * 1000 + 1})::BIGINT"
+        )
         time = f"TIMESTAMP '2026-03-02' + to_milliseconds({millis})"
         return f"""COPY (SELECT i AS order_id, 'shop' || hash(i, 1) % {self.shops} AS shop,
                  (hash(i, 2) % 10000)::INT AS amount, strftime({time}, '%Y-%m-%d %H:%M:%S.%g') AS ts

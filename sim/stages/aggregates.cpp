@@ -50,15 +50,16 @@ class AggregateStage final : public Stage {
 using Groups = InOrder<Group>;
 
 template <class Send>
-void window_results(const Groups& groups, std::span<const Value> bounds, Send send) {
+void window_results(Groups& groups, bool is_last_use, std::span<const Value> bounds, Send send) {
   Row result;
-  groups.for_each([&](const StoredKey& key, const Group& group) {
+  const auto give = [&](const StoredKey& key, const Group& group) {
     if (group.rows == 0) return;
     result.assign(key.begin(), key.end());
     Aggregator::append_results(group, result);
     result.insert(result.end(), bounds.begin(), bounds.end());
     send(result);
-  });
+  };
+  is_last_use ? groups.drain(give) : groups.for_each(give);
 }
 
 class AttachedAggregate final : public AttachedWindows<Groups> {
@@ -77,7 +78,7 @@ class AttachedAggregate final : public AttachedWindows<Groups> {
   }
 
   void release(Span span, Groups& groups) override {
-    window_results(groups, window_columns(window_, span, settings()),
+    window_results(groups, true, window_columns(window_, span, settings()),
                    [&](const Row& row) { emit(Op::Insert, row); });
   }
   std::size_t entries(const Groups& groups) const override { return groups.size(); }
@@ -160,9 +161,7 @@ class SlicedAggregate final : public Stage {
       if (!span) {
         slices_.erase(slices_.begin());
       } else if (is_closed(window_, span->end, now_, settings())) {
-        if (!is_late(window_, span->end, before_, settings()))
-          window_.kind == Window::Hop ? give_out(*span, gathered_for_hop(*span))
-                                      : give_out(*span, gathered_in_place(*span));
+        if (!is_late(window_, span->end, before_, settings())) release(*span);
         handled_until_ = span->end;
       } else {
         next_closing_ = closing_time(window_, span->end, settings());
@@ -171,7 +170,7 @@ class SlicedAggregate final : public Stage {
     }
   }
 
-  void gather(Groups& groups, const Groups& part) const {
+  void gather(Groups& groups, Groups& part) const {
     part.for_each([&](const StoredKey& key, const Group& group) { aggregator_.merge(groups[key], group); });
   }
 
@@ -195,7 +194,7 @@ class SlicedAggregate final : public Stage {
   }
 
   /// Only HOP needs its slices apart again. Otherwise the window's first slice takes in the rest.
-  const Groups& gathered_in_place(Span span) {
+  Groups& gathered_in_place(Span span) {
     Groups& groups = slice_at(span.start).groups;
     for (auto slice = slices_.upper_bound(span.start); slice != slices_.end() && slice->first < span.end;
          slice = slices_.erase(slice))
@@ -203,8 +202,11 @@ class SlicedAggregate final : public Stage {
     return groups;
   }
 
-  void give_out(Span span, const Groups& groups) {
-    window_results(groups, window_columns(window_, span, settings()),
+  void release(Span span) {
+    Groups gathered;
+    Groups& groups =
+        window_.kind == Window::Hop ? gathered = gathered_for_hop(span) : gathered_in_place(span);
+    window_results(groups, window_.kind != Window::Cumulate, window_columns(window_, span, settings()),
                    [&](const Row& row) { emit(Op::Insert, row); });
     runtime_.observer.closed(node_, span);
   }

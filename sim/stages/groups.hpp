@@ -64,16 +64,14 @@ class Aggregator {
 template <class Mapped>
 class InOrder {
  public:
-  template <class... Arguments>
-  Mapped& at(std::span<const Value> key, const Arguments&... arguments_if_new) {
+  Mapped& operator[](std::span<const Value> key) {
     const Sought sought = seek(key);
     const auto add = [&](const auto& construct) {
       construct(Place{static_cast<std::uint32_t>(entries_.size()), sought.hash});
-      entries_.emplace_back(key, Mapped(arguments_if_new...));
+      entries_.emplace_back(key, Mapped());
     };
     return entries_[places_.lazy_emplace(sought, add)->number].second;
   }
-  Mapped& operator[](std::span<const Value> key) { return at(key); }
   /// Null if it has no such key.
   const Mapped* find(std::span<const Value> key) const {
     const auto place = places_.find(seek(key));
@@ -83,12 +81,21 @@ class InOrder {
 
   /// Faster than a plain loop where what is mapped lies scattered in memory.
   template <class Visit>
-  void for_each(Visit visit) const {
+  void for_each(Visit visit) {
     constexpr std::size_t ahead = 8;
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       if (i + ahead < entries_.size()) prefetch(entries_[i + ahead].second);
       visit(entries_[i].first, entries_[i].second);
     }
+  }
+  /// The same, and frees each while it is at hand. That leaves the map empty.
+  template <class Visit>
+  void drain(Visit visit) {
+    for_each([&](const StoredKey& key, Mapped& mapped) {
+      visit(key, mapped);
+      mapped = {};
+    });
+    *this = {};
   }
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }

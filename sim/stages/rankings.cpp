@@ -25,11 +25,6 @@ struct RanksBefore {
 
 using Ranking = absl::btree_set<Contender, RanksBefore>;
 
-/// Whether a row that has just arrived is among the first `places`.
-bool gets_in(const Ranking& leaders, std::size_t places, const Row& row, const Rank& rank) {
-  return leaders.size() < places || (places > 0 && !stays_ahead(rank, leaders.rbegin()->row, row));
-}
-
 Contender take_first(Ranking& rows) { return std::move(rows.extract(rows.begin()).value()); }
 Contender take_last(Ranking& rows) { return std::move(rows.extract(std::prev(rows.end())).value()); }
 
@@ -61,7 +56,8 @@ class RankStage final : public Stage {
 
   void add(Partition& partition, const Row& row) {
     auto& [skipped, shown, others] = partition;
-    const bool leads = gets_in(shown, places_, row, rank_);
+    const bool leads =
+        shown.size() < places_ || (places_ > 0 && !stays_ahead(rank_, shown.rbegin()->row, row));
     const std::uint64_t arrival = ++arrivals_;
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, leads);
     if (input_updates()) arrivals_of_[row].push_back(arrival);
@@ -125,7 +121,14 @@ class RankStage final : public Stage {
   Row key_;
 };
 
-class WindowRank final : public AttachedWindows<InOrder<Ranking>> {
+/// A heap, with the last in rank on top.
+struct Leaders : absl::InlinedVector<Contender, 1> {};
+
+void prefetch(const Leaders& leaders) {
+  for (const Contender& leader : leaders) tidemark::prefetch(leader.row);
+}
+
+class WindowRank final : public AttachedWindows<InOrder<Leaders>> {
  public:
   WindowRank(const Rank& rank, const Node& node, Runtime& runtime)
       : AttachedWindows(node, runtime, rank.window->window), rank_(rank), within_window_(rank.partition) {
@@ -136,22 +139,30 @@ class WindowRank final : public AttachedWindows<InOrder<Ranking>> {
 
  private:
   void change(std::size_t /*side*/, Op /*op*/, const Row& row, const Context& /*met*/) override {
-    InOrder<Ranking>* partitions = admit(rank_.window->of(row), row);
+    InOrder<Leaders>* partitions = admit(rank_.window->of(row), row);
     if (partitions == nullptr) return;
     pick_into(key_, row, within_window_);
-    Ranking& leaders = partitions->at(key_, RanksBefore{&rank_});
-    if (!gets_in(leaders, rank_.last, row, rank_)) return;
-    if (leaders.size() == rank_.last) take_last(leaders);
-    leaders.insert({row, ++arrivals_});
+    Leaders& leaders = (*partitions)[key_];
+    if (leaders.size() < rank_.last) {
+      leaders.emplace_back();
+    } else {
+      if (leaders.empty() || stays_ahead(rank_, leaders.front().row, row)) return;
+      std::ranges::pop_heap(leaders, RanksBefore{&rank_});
+    }
+    leaders.back().row = row;
+    leaders.back().arrival = ++arrivals_;
+    std::ranges::push_heap(leaders, RanksBefore{&rank_});
   }
 
-  void release(Span /*span*/, InOrder<Ranking>& partitions) override {
-    for (const auto& [key, leaders] : partitions)
-      for (std::size_t place = 0; const Contender& leader : leaders)
-        if (++place >= rank_.first) emit(Op::Insert, ranked(rank_, leader.row, place));
+  void release(Span /*span*/, InOrder<Leaders>& partitions) override {
+    partitions.drain([&](const StoredKey& /*key*/, Leaders& leaders) {
+      std::ranges::sort_heap(leaders, RanksBefore{&rank_});
+      for (std::size_t place = rank_.first; place <= leaders.size(); ++place)
+        emit(Op::Insert, ranked(rank_, leaders[place - 1].row, place));
+    });
   }
 
-  std::size_t entries(const InOrder<Ranking>& partitions) const override {
+  std::size_t entries(const InOrder<Leaders>& partitions) const override {
     std::size_t rows = 0;
     for (const auto& [key, leaders] : partitions) rows += leaders.size();
     return rows;
