@@ -17,49 +17,44 @@ class CellCensus final : public Census {
  public:
   CellCensus(const Plan& query, const Node& node) : Census(query, node), query_(query), node_(node) {
     if (const auto* rank = node.as<Rank>()) most_entries_ = rank->last;
-    if (node.as<WindowTable>() != nullptr) most_entries_ = std::numeric_limits<std::size_t>::max();
+    if (node.as<WindowTable>() != nullptr || node.as<Join>() != nullptr)
+      most_entries_ = std::numeric_limits<std::size_t>::max();
   }
 
+  // Only a trace tells the inputs of a join apart.
+  bool traces() const override { return node_.as<Join>() != nullptr; }
+  void entering(const Node& node, std::size_t side, Op /*op*/, const Row& row,
+                const Context& /*now*/) override {
+    if (node.id == node_.id) sort_in(side, join_key(*node_.as<Join>(), side, row).value_or(Row()), row);
+  }
   void changed(Op /*op*/, const Row& row) override {
-    const Span own = windows_at(node_, 0, row, {}, plan_.settings).front();
-    const Row key = group_of_input(node_, row, {});
-    const std::size_t entries_before = entries_;
-    const std::size_t place =
-        window_.kind == Window::Session ? join_session(key, own) : join_window(key, own);
-    Cell& cell = cells_[place];
-    ++cell.rows;
-    resize(cell, cell.entries + 1);
-    rows_.push_back({step_, place, static_cast<std::int64_t>(entries_ - entries_before)});
+    if (!traces()) sort_in(0, group_of_input(node_, row, {}), row);
   }
 
   std::optional<SplitStream> split(Feed& steps) override {
     SplitStream parts{.calm = {.by_window = window_.kind != Window::Session}};
-    std::size_t troubled_rows = 0;
-    for (std::size_t place = 0; place < cells_.size(); ++place) {
-      const Cell& cell = cells_[place];
-      if (cell.merged_into != place) continue;
-      parts.calming_delay = std::max(parts.calming_delay, cell.need);
-      if (cell.need > 0)
-        troubled_rows += cell.rows;
-      else
-        parts.calm.closings.push_back(
-            {closing_time(window_, cell.end, plan_.settings), cell.end, cell.entries});
-    }
-    if (troubled_rows > most_troubled_rows) return {};
-    parts.calm.sort();
-
     std::vector<Record> troubled;
+    std::size_t troubled_rows = 0;
     std::int64_t calm_entries = 0;
     Millis clock = no_watermark;
     auto row = rows_.begin();
     for (std::size_t step = 0; Record* record = steps.next(); ++step) {
       clock = std::max(clock, instant_of(query_, *record));
       if (record->step.kind == Step::Change) {
-        if (row == rows_.end() || row->step != step) continue;
-        const bool is_calm = cells_[whole_of(row->cell)].need <= 0;
-        calm_entries += is_calm ? row->growth : 0;
-        ++row;
-        if (is_calm) continue;
+        // A table that is joined to itself may put a row in a calm cell and a troubled one.
+        const std::ranges::subrange parts_of_row(
+            row, std::find_if(row, rows_.end(), [&](const SortedRow& each) { return each.step != step; }));
+        row = parts_of_row.end();
+        const bool stays = !std::ranges::all_of(
+            parts_of_row, [&](const SortedRow& each) { return cell_of(each).need <= 0; });
+        for (const SortedRow& each : parts_of_row) {
+          if (stays)
+            cell_of(each).entries -= each.growth;
+          else
+            calm_entries += each.growth;
+        }
+        if (!stays) continue;
+        if (++troubled_rows > most_troubled_rows) return {};
       }
       const Step& kept = record->step;
       troubled.push_back(
@@ -68,6 +63,15 @@ class CellCensus final : public Census {
     }
     parts.calm.entries_made.push_back(calm_entries);
     parts.troubled = stored_feed(std::move(troubled));
+
+    for (std::size_t place = 0; const Cell& cell : cells_) {
+      if (cell.merged_into != place++) continue;
+      parts.calming_delay = std::max(parts.calming_delay, cell.need);
+      if (cell.need <= 0)
+        parts.calm.closings.push_back(
+            {closing_time(window_, cell.end, plan_.settings), cell.end, cell.entries});
+    }
+    parts.calm.sort();
     return parts;
   }
 
@@ -75,8 +79,7 @@ class CellCensus final : public Census {
   struct Cell {
     std::size_t merged_into = 0;  ///< Itself, unless it was a session that another took in.
     Millis end = 0;
-    Millis need = 0;  ///< The least delay under which all its rows find it open.
-    std::size_t rows = 0;
+    Millis need = 0;          ///< The least delay under which all its rows find it open.
     std::size_t entries = 0;  ///< Of the operator's state.
   };
   struct SortedRow {
@@ -84,6 +87,15 @@ class CellCensus final : public Census {
     std::size_t cell = 0;
     std::int64_t growth = 0;  ///< Of the state.
   };
+
+  void sort_in(std::size_t side, const Row& key, const Row& row) {
+    const Span own = windows_at(node_, side, row, {}, plan_.settings).front();
+    const std::size_t entries_before = entries_;
+    const std::size_t place =
+        window_.kind == Window::Session ? join_session(key, own) : join_window(key, own);
+    resize(cells_[place], cells_[place].entries + 1);
+    rows_.push_back({step_, place, static_cast<std::int64_t>(entries_ - entries_before)});
+  }
 
   std::size_t add_cell() {
     cells_.push_back({cells_.size()});
@@ -111,7 +123,6 @@ class CellCensus final : public Census {
       Cell& part = cells_[later];
       part.merged_into = first;
       whole.need = std::max(whole.need, part.need);
-      whole.rows += part.rows;
       resize(whole, whole.entries + part.entries);
       resize(part, 0);
     });
@@ -127,10 +138,11 @@ class CellCensus final : public Census {
     return place;
   }
 
-  std::size_t whole_of(std::size_t place) {
+  Cell& cell_of(const SortedRow& row) {
+    std::size_t place = row.cell;
     for (; cells_[place].merged_into != place; place = cells_[place].merged_into)
       cells_[place].merged_into = cells_[cells_[place].merged_into].merged_into;
-    return place;
+    return cells_[place];
   }
 
   const Plan& query_;
@@ -154,7 +166,7 @@ bool gives_at_most_one_row(const Node& node) {
 std::unique_ptr<Census> make_census(const Plan& plan) {
   std::vector<const Node*> others = nodes_of(plan.root);
   std::erase_if(others, [](const Node* node) { return gives_at_most_one_row(*node); });
-  if (others.size() != 1 || others.front()->inputs.size() != 1) return nullptr;
+  if (others.size() != 1) return nullptr;
   const Node& node = *others.front();
   const Window* window = held_window(node);
   if (window == nullptr || (window->kind != Window::Tumble && holds_fixed_windows(node)) ||

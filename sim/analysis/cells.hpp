@@ -1,8 +1,9 @@
 // Spares a sweep the rows that no delay makes a difference to.
 //
-// A cell is the rows that an operator ever puts together: a partition of a TUMBLE window, or a complete
-// session. If each of its rows finds it open even with no delay, it is calm: it has the same results under
-// every delay, and holds the same state until it closes. Only the other cells need a replay for each delay.
+// A cell is the rows that an operator ever puts together: a partition or join key of a TUMBLE window, or a
+// complete session. If each of its rows finds it open even with no delay, it is calm: it has the same results
+// under every delay, and holds the same state until it closes. Only the other cells need a replay for each
+// delay.
 #pragma once
 
 #include "sim/analysis/lanes.hpp"

@@ -13,7 +13,8 @@ namespace {
 
 std::unique_ptr<Plan> plan_beneath(const Plan& query, const Node& node) {
   auto plan = std::make_unique<Plan>(query);
-  plan->root = node.inputs.front();
+  plan->root = node.inputs.size() == 1 ? node.inputs.front()
+                                       : Node{.op = UnionAll{}, .inputs = node.inputs, .id = node.id};
   return plan;
 }
 
@@ -45,9 +46,22 @@ void SweepLane::end_input() {
   if (simulator_->state().back().watermark != end_of_time) play({&end, 1});
 }
 
+LeastWatermark::LeastWatermark(const Plan& plan, const Node& node) {
+  for (const std::size_t table : streams_under(plan, node)) by_table_[table] = 0;
+}
+
+Millis LeastWatermark::after(const Step& step, Millis watermark) {
+  Millis least = end_of_time;
+  for (auto& [table, own] : by_table_) {
+    if (step.kind == Step::End || step.table == table) own = std::max(own, watermark);
+    least = std::min(least, own);
+  }
+  return least;
+}
+
 bool can_feed(const Plan& plan, const Node& node) {
   const Profile& profile = plan.settings.profile;
-  return takes_source_rows(node) && !node.inputs.front().updating && !uses_clock(plan) &&
+  return takes_source_rows(node) && std::ranges::none_of(node.inputs, &Node::updating) && !uses_clock(plan) &&
          !reads_watermark(plan) && profile.late_rows == Profile::LateRows::ByOperator &&
          profile.watermark_start == Profile::WatermarkStart::AfterEpoch;
 }
@@ -55,16 +69,11 @@ bool can_feed(const Plan& plan, const Node& node) {
 FeederLane::FeederLane(const Plan& query, const Node& node) : FeederLane(plan_beneath(query, node), node) {}
 
 FeederLane::FeederLane(std::unique_ptr<Plan> feeder, const Node& node)
-    : SweepLane(*feeder, 0), window_(*held_window(node)), feeder_(std::move(feeder)) {
-  for (const std::size_t table : streams_under(plan_, node)) watermarks_[table] = 0;
-}
+    : SweepLane(*feeder, 0), window_(*held_window(node)), feeder_(std::move(feeder)), least_(plan_, node) {}
 
 void FeederLane::before_release(Millis watermark) {
-  if (current_->step.kind != Step::Watermark || !watermarks_.contains(current_->step.table)) return;
-  Millis& own = watermarks_[current_->step.table];
-  own = std::max(own, watermark);
-  const Millis least =
-      std::ranges::min_element(watermarks_, {}, [](const auto& each) { return each.second; })->second;
+  if (current_->step.kind != Step::Watermark) return;
+  const Millis least = least_.after(current_->step, watermark);
   if (std::exchange(watermark_, least) < least) watermark_rose();
 }
 
@@ -130,6 +139,7 @@ MeasuredLane::MeasuredLane(const Plan& plan, Millis delay, const CompleteRows& c
       unseen_(complete.copies),
       calm_(calm),
       calm_open_(calm.closings),
+      least_(plan, plan.root),
       outcome_{delay} {
   if (plan.root.updating || !plan.key().empty()) revised_.emplace(plan);
   const std::vector<Column>& columns = plan.root.columns;
@@ -175,7 +185,8 @@ void MeasuredLane::judge_result(const Row& row) {
 }
 
 void MeasuredLane::before_release(Millis watermark) {
-  const auto closes_calm = [&] { return !calm_open_.empty() && calm_open_.front().watermark <= watermark; };
+  const Millis least = least_.after(current_->step, watermark);
+  const auto closes_calm = [&] { return !calm_open_.empty() && calm_open_.front().watermark <= least; };
   if (step_ >= next_sample_ || watermark >= next_closing_ || (calm_.by_window && closes_calm()))
     sample_state(watermark);
   for (; closes_calm(); calm_open_ = calm_open_.subspan(1)) {

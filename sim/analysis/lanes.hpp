@@ -43,15 +43,28 @@ class SweepLane : public Observer {
   std::size_t step_ = 0;
 };
 
+/// The least watermark of the streams under a node. None is ever at or before the epoch.
+class LeastWatermark {
+ public:
+  LeastWatermark(const Plan& plan, const Node& node);
+
+  /// `step` moves its table's to `watermark`, or ends the input.
+  Millis after(const Step& step, Millis watermark);
+
+ private:
+  std::map<std::size_t, Millis> by_table_;
+};
+
 /// Whether `node` holds windows of source rows, and a delay does nothing but close them later.
 bool can_feed(const Plan& plan, const Node& node);
 
-/// Replays only what lies beneath such a node, with no delay. So `changed` gets the node's input.
+/// Replays only what lies beneath such a node, with no delay. So `changed` gets the rows of the node's
+/// inputs.
 class FeederLane : public SweepLane {
  protected:
   FeederLane(const Plan& query, const Node& node);
 
-  /// The node's, which is never at or before the epoch.
+  /// The node's.
   Millis watermark() const { return watermark_; }
   /// The least delay under which a window with this end is open at this undelayed watermark.
   Millis need(Millis watermark, Millis end) const {
@@ -66,7 +79,7 @@ class FeederLane : public SweepLane {
   void before_release(Millis watermark) override;
 
   std::unique_ptr<Plan> feeder_;
-  std::map<std::size_t, Millis> watermarks_;  ///< By table.
+  LeastWatermark least_;
   Millis watermark_ = 0;
 };
 
@@ -123,6 +136,7 @@ class MeasuredLane : public SweepLane {
   Bag strays_;                       ///< Results that it lacks.
   const CalmCells& calm_;
   std::span<const CalmCells::Closing> calm_open_;
+  LeastWatermark least_;
   std::size_t calm_entries_freed_ = 0;
   std::optional<TableKeeper> revised_;      ///< Results that may be taken back are judged at the end.
   std::optional<std::size_t> time_column_;  ///< Where no window times the results.

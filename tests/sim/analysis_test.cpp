@@ -209,6 +209,8 @@ TEST_CASE("sweep's short cuts find the same as a whole replay for each delay", "
       "ORDER BY s) AS n FROM ("
       "SELECT v AS k, window_start, window_end, SUM(k) AS s FROM " +
           tumble + " GROUP BY v, window_start, window_end HAVING COUNT(*) > 1)) WHERE n <= 2",
+      "SELECT a.ts, b.ts FROM " + tumble + " a LEFT JOIN " + tumble +
+          " b ON a.window_start = b.window_start AND a.window_end = b.window_end AND a.v = b.v + 1",
       "SELECT v, window_end FROM " + session + " WHERE v > 1",
       "SELECT k, MAX(window_end - INTERVAL '1' SECOND), SUM(v) FROM " + tumble +
           " GROUP BY k, window_start, window_end",
