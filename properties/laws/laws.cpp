@@ -150,7 +150,8 @@ const std::vector<Law>& laws() {
        "gap they split if the first session had closed.",
        "It says nothing of a key with a row at or behind the watermark.", session_splits},
       {"window-time", "A window aggregate or a bare window that shows `window_end` and `window_time`.",
-       "`window_time` is in the last millisecond of its window, on the session's clock.", "The same.", window_time},
+       "`window_time` is in the last millisecond of its window, on the session's clock.", "The same.",
+       window_time},
       {"window-once",
        "A window aggregate that shows its bounds and keys, unless it regroups the sessions of another "
        "operator.",

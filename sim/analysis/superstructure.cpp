@@ -19,8 +19,8 @@ const Node* aggregate_under(const Node& root) {
 Superstructure::Superstructure(const Plan& plan) : runtime_{plan, *this} {
   for (const Node* node = &plan.root; node->as<WindowAggregate>() == nullptr; node = node->inputs.data()) {
     StagePointer stage = make_stage(*node, runtime_);
-    if (!stages_.empty()) stage->connect(*stages_.back(), 0);
-    stages_.push_back(std::move(stage));
+    if (!stages_.empty()) stage->connect(*stages_.front(), 0);
+    stages_.insert(stages_.begin(), std::move(stage));
     ranks_ = ranks_ || node->as<Rank>() != nullptr;
   }
 }
@@ -29,13 +29,13 @@ void Superstructure::add(const Row& row) {
   if (stages_.empty())
     results_.push_back(row);
   else
-    stages_.back()->receive(0, Op::Insert, row);
+    stages_.front()->receive(0, Op::Insert, row);
 }
 
 Bag Superstructure::results() {
-  for (auto stage = stages_.rbegin(); stage != stages_.rend(); ++stage) {
-    (*stage)->end_step(end_of_time);
-    (*stage)->start_at(no_watermark);
+  for (const StagePointer& stage : stages_) {
+    stage->end_step(end_of_time);
+    stage->start_at(no_watermark);
   }
   return std::exchange(results_, {});
 }

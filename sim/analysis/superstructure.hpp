@@ -25,7 +25,7 @@ class Superstructure : private Observer {
   void changed(Op /*op*/, const Row& row) override { results_.push_back(row); }
 
   Runtime runtime_;
-  std::vector<StagePointer> stages_;  ///< From the root down.
+  std::vector<StagePointer> stages_;  ///< Each before its consumer.
   bool ranks_ = false;
   Bag results_;
 };
