@@ -60,7 +60,7 @@ struct ScenarioTest {
   std::vector<std::string> rules;  ///< Those of the engine's profile that changed the expectation.
 };
 
-struct Finding {
+struct Discrepancy {
   std::optional<Difference> difference;
   std::string doubt;  ///< Why the answer may be right all the same.
 };
@@ -260,7 +260,8 @@ class TestCommand : public Command {
     if (reply.kind != Reply::Answered) return;
     if (reply.answer.columns.empty() && item.plan) reply.answer.columns = item.plan->root.columns;
 
-    const auto [difference, doubt] = test.expectation ? compared(*test.expectation, item, reply) : Finding();
+    const auto [difference, doubt] =
+        test.expectation ? compared(*test.expectation, item, reply) : Discrepancy();
     if (test.expectation && !difference) {
       result.mark = test.rules.empty() ? Mark::Passed : Mark::ByProfile;
       ++(test.rules.empty() ? passed_ : by_profile_);
@@ -284,7 +285,7 @@ class TestCommand : public Command {
   }
 
   /// Where the expectation is one of several legal answers, an engine may give any other.
-  Finding compared(const Expectation& expectation, const Case& item, const Reply& reply) const {
+  Discrepancy compared(const Expectation& expectation, const Case& item, const Reply& reply) const {
     const Level level = std::min(expectation.level, strictest(reply.observes));
     Answer expected = expectation.answer;
     if (expected.columns.empty() && item.plan)

@@ -143,8 +143,8 @@ void write_line(std::string& out, const Json& json, bool spaced) {
                 [&](const Json& item) { write_line(out, item, spaced); });
   } else if (json.is_binary()) {
     out.append(json.get_binary().begin(), json.get_binary().end());
-  } else if (json.type() ==
-             Json::value_t::number_integer) {  // `dump` is slow to start, so the commonest go round it.
+  } else if (json.type() == Json::value_t::number_integer) {
+    // `dump` is slow to start, so integers and plain strings do without it.
     out += fmt::format_int(json.get<std::int64_t>()).c_str();
   } else if (json.is_string() && std::ranges::all_of(json.get_ref<const std::string&>(), needs_no_escape)) {
     out.append(1, '"').append(json.get_ref<const std::string&>()) += '"';

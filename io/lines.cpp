@@ -74,8 +74,8 @@ bool Lines::next(std::string_view& line) {
     checked_ = start_ + length + ascii_prefix({&buffer_[start_ + length], end_ - start_ - length});
   }
   start_ = std::min(start_ + length + 1, end_);
-  if (line.starts_with(byte_order_mark))
-    line.remove_prefix(byte_order_mark.size());  // Where files were joined.
+  // Files that were joined keep their marks.
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   if (line.ends_with('\r')) line.remove_suffix(1);
   return true;
 }

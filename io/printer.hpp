@@ -26,11 +26,11 @@ struct PrintOptions {
 std::string csv_field(std::string_view text, bool verbatim = false);
 std::string csv_value(const Value& value, const Type& type, bool verbatim);
 
-/// `plan` must outlive the printer.
 /// Whether CSV that is not verbatim has an apostrophe before it.
 bool gets_text_mark(const Value& value, const Type& type);
 void note_text_marks(std::size_t cells);
 
+/// `plan` must outlive the printer.
 std::unique_ptr<Printer> make_printer(const Plan& plan, const PrintOptions& options);
 
 }  // namespace tidemark
