@@ -22,8 +22,7 @@ bool is_correlated(Node& node) {
 [[noreturn]] void refuse_correlation(const Node& node) {
   throw NotModelled(
       "this use of an outer column in a subquery is not modelled: it may stand in the subquery's WHERE, and "
-      "under an "
-      "aggregate only in an equality",
+      "under an aggregate only in an equality",
       node.where);
 }
 

@@ -5,6 +5,11 @@
 namespace tidemark {
 namespace {
 
+/// In a subquery, a column may also be one of the query around it.
+bool is_column_of(const Node& node, const Expr& value) {
+  return value.kind == Expr::Column && value.column < node.columns.size();
+}
+
 std::vector<Expr> factored(Expr disjunction) {
   std::vector<std::vector<Expr>> branches;
   for (const Expr& operand : disjunction.arguments) branches.push_back(conjuncts(operand));
@@ -126,7 +131,7 @@ Node filtered(Node input, std::vector<Expr> conditions) {
 Node projected(Node input, std::vector<Expr> values, const std::vector<std::string>& names) {
   std::vector<Column> columns;
   for (const Expr& value : values) {
-    Column column = value.kind == Expr::Column ? input.columns[value.column]
+    Column column = is_column_of(input, value) ? input.columns[value.column]
                                                : Column{"$" + std::to_string(columns.size()), value.type};
     if (columns.size() < names.size()) column.name = names[columns.size()];
     columns.push_back(std::move(column));
@@ -145,7 +150,7 @@ Node trimmed(Node input, std::size_t width) {
 }
 
 std::size_t column_for(Node& node, const Expr& value) {
-  if (value.kind == Expr::Column) return value.column;
+  if (is_column_of(node, value)) return value.column;
   std::vector<Expr> values = references_to(node.columns);
   values.push_back(value);
   node = projected(std::move(node), std::move(values));
@@ -157,7 +162,7 @@ Column::Time former_time(const Node& node, std::size_t column) {
   const Node& input = node.inputs.front();
   const auto time_in = [&](const std::vector<Expr>& values) {
     if (column >= values.size()) return Column::Plain;
-    if (values[column].kind == Expr::Column) return former_time(input, values[column].column);
+    if (is_column_of(input, values[column])) return former_time(input, values[column].column);
     return values[column].is_call("PROCTIME") ? Column::ProcessingTime : Column::Plain;
   };
   if (const auto* project = node.as<Project>()) return time_in(project->values);

@@ -119,4 +119,16 @@ TEST_CASE("a short text that stands for a huge query is refused", "[sql][slow]")
 }
 
 }  // namespace
+TEST_CASE("an outer column anywhere but in a subquery's condition is not modelled", "[sql]") {
+  const std::string subquery =
+      GENERATE(as<std::string>(), "SELECT amount FROM shops", "SELECT 1 FROM shops ORDER BY amount LIMIT 1",
+               "SELECT 1 FROM shops UNION SELECT amount FROM shops",
+               "SELECT COUNT(*) OVER (PARTITION BY amount ORDER BY opened) FROM shops",
+               "SELECT COUNT(*) OVER (ORDER BY ts) FROM shops",
+               "SELECT COUNT(*) FROM shops GROUP BY TUMBLE(ts, INTERVAL '1' SECOND)");
+  INFO(subquery);
+  CHECK_THROWS_AS(compile(declarations + "SELECT shop FROM orders WHERE amount IN (" + subquery + ")"),
+                  NotModelled);
+}
+
 }  // namespace tidemark
