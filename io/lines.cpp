@@ -32,7 +32,6 @@ Lines::Lines(const std::string& path)
   gzbuffer(file_.get(), block_size / 2);  // Small enough that a plain file is read straight into ours.
   fill();
   const std::string_view head(buffer_.data(), end_);
-  if (head.starts_with(byte_order_mark)) first_ = start_ = byte_order_mark.size();
   if (head.find('\n') == std::string_view::npos && head.find('\r') < end_ - 1) line_end_ = '\r';
 }
 
@@ -66,6 +65,11 @@ bool Lines::next(std::string_view& line) {
     if (length == 0) return false;
     break;
   }
+  // Any line may have a mark, since files that were joined keep theirs.
+  if (std::string_view(&buffer_[start_], length).starts_with(byte_order_mark)) {
+    start_ += byte_order_mark.size();
+    length -= byte_order_mark.size();
+  }
   line = {&buffer_[start_], length};
   ++number_;
   if (start_ + length > checked_) {
@@ -74,14 +78,12 @@ bool Lines::next(std::string_view& line) {
     checked_ = start_ + length + ascii_prefix({&buffer_[start_ + length], end_ - start_ - length});
   }
   start_ = std::min(start_ + length + 1, end_);
-  // Files that were joined keep their marks.
-  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   if (line.ends_with('\r')) line.remove_suffix(1);
   return true;
 }
 
 void Lines::rewind() {
-  start_ = first_;
+  start_ = 0;
   number_ = 0;
 }
 

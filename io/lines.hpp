@@ -35,7 +35,6 @@ class Lines {
   std::string name_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::string buffer_;
-  std::size_t first_ = 0;  ///< Where the first line starts.
   std::size_t start_ = 0;
   std::size_t end_ = 0;
   std::size_t checked_ = 0;  ///< What lies before this is known to be UTF-8.

@@ -144,8 +144,7 @@ class Examiner : public ReplayWatch {
     std::set<std::vector<std::size_t>> watched;
     for (const Node* node : nodes_of(plan.root)) {
       direct_.push_back(takes_source_rows(*node));
-      if (waits_for_watermark(*node) && held_window(*node) != nullptr && !holds_fixed_windows(*node) &&
-          !node->inputs.front().updating)
+      if (waits_for_watermark(*node) && forms_sessions(*node) && !node->inputs.front().updating)
         sessions_[node->id];
       if (!waits_for_watermark(*node) || !watched.insert(streams_under(plan, *node)).second) continue;
       const Window* window = held_window(*node);

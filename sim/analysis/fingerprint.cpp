@@ -113,7 +113,7 @@ void Fingerprinter::record(const Entry& entry, bool cancels) {
 
 /// The rows of a session that has closed are held no longer.
 void Fingerprinter::note_output(const Node& node, const Row& row) {
-  if (held_window(node) == nullptr || holds_fixed_windows(node) || rules_[node.id].in_sequence) return;
+  if (!forms_sessions(node) || rules_[node.id].in_sequence) return;
   const Id group = number(group_of_output(node, row));
   const Span session = window_of_output(row);
   std::erase_if(entries_, [&](const Entry& entry) {

@@ -39,8 +39,7 @@ void Lineage::entering(const Node& node, std::size_t side, Op op, const Row& row
   Millis time = 0;
   if (const auto* over = node.as<Over>(); over != nullptr && over->time != Column::Plain)
     time = time_of(row, over->order.front().column, over->time == Column::ProcessingTime, now);
-  if (held_window(node) != nullptr && !holds_fixed_windows(node))
-    time = windows_at(node, side, row, now, plan_.settings).front().start;
+  if (forms_sessions(node)) time = windows_at(node, side, row, now, plan_.settings).front().start;
   for (const Row& key : shelves_for(node, row, now)) {
     Entries& entries = inputs.sides[side][key];
     if (adds(op)) {

@@ -46,6 +46,8 @@ bool holds_fixed_windows(const Node& node) {
   return window != nullptr && (window->kind != Window::Session || attached_window(node, 0) != nullptr);
 }
 
+bool forms_sessions(const Node& node) { return held_window(node) != nullptr && !holds_fixed_windows(node); }
+
 bool passes_at_once(const Node& node) {
   return node.inputs.empty() || node.as<Filter>() != nullptr || node.as<Project>() != nullptr ||
          node.as<Expand>() != nullptr || node.as<Unnest>() != nullptr || node.as<UnionAll>() != nullptr ||

@@ -10,6 +10,8 @@ namespace tidemark {
 const Window* held_window(const Node& node);
 /// Whether those are TUMBLE, HOP or CUMULATE windows, whose bounds no other row can move.
 bool holds_fixed_windows(const Node& node);
+/// Whether they are sessions that it forms itself.
+bool forms_sessions(const Node& node);
 /// Whether it keeps nothing: each change gives its own changes at once.
 bool passes_at_once(const Node& node);
 /// Whether all beneath it passes at once, so that whatever it receives comes from the step's own row.

@@ -146,7 +146,7 @@ class Gauge {
   /// A session that closes just before its next row is split in two, and no row is late.
   std::optional<Millis> smallest_with_whole_sessions(Millis lossless) const {
     const auto has_sessions = [](const Node* node) {
-      return waits_for_watermark(*node) && held_window(*node) != nullptr && !holds_fixed_windows(*node);
+      return waits_for_watermark(*node) && forms_sessions(*node);
     };
     if (std::ranges::none_of(nodes_of(plan_.root), has_sessions)) return {};
     const DelayTest is_complete = [&](const std::vector<Millis>& delays) {

@@ -8,8 +8,7 @@ namespace {
 
 class RegularJoin final : public Stage {
  public:
-  RegularJoin(const Join& join, const Node& node, Runtime& runtime)
-      : Stage(node, runtime), join_(join), forgets_(forgets_rows(node)) {}
+  RegularJoin(const Join& join, const Node& node, Runtime& runtime) : Stage(node, runtime), join_(join) {}
 
  private:
   void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
@@ -33,8 +32,9 @@ class RegularJoin final : public Stage {
     // Only some joins show whether a row has a match. A further copy of its partner makes no difference to
     // that.
     const bool is_tested = side == 1 && join_.only_tests();
+    const bool forgets = expiry_[0].restarts() || expiry_[1].restarts();
     const bool may_flip = (is_tested || join_.pads(1 - side)) &&
-                          (forgets_ || sides_[side].copies(key, row) == (adds(op) ? 0 : 1));
+                          (forgets || sides_[side].copies(key, row) == (adds(op) ? 0 : 1));
     if (is_tested && !may_flip) return 0;
     // The kinds are Flink's: an update stays one only where no padding can come between its halves.
     const Op pair_op = join_.pads(side) || (join_.pads(1 - side) && adds(op)) ? plain_op(op) : op;
@@ -70,7 +70,6 @@ class RegularJoin final : public Stage {
   void describe(OperatorState& state) const override { state.entries = sides_[0].size() + sides_[1].size(); }
 
   const Join& join_;
-  bool forgets_;
   std::array<JoinSide, 2> sides_;
   Row pair_;
 };
