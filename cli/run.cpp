@@ -11,7 +11,7 @@
 #include "io/printer.hpp"
 #include "model/text.hpp"
 #include "sim/analysis/shape.hpp"
-#include "sim/simulator.hpp"
+#include "sim/lookahead.hpp"
 
 namespace tidemark {
 namespace {
@@ -31,8 +31,8 @@ class QueryRun : public Observer {
             (isatty(STDOUT_FILENO) == 0 || options.format == "summary" || options.format == "final")) {}
 
   Status run() {
-    const std::unique_ptr<Feed> feed = replay_.steps(plan_);
     Simulator simulator(plan_, *this);
+    const std::unique_ptr<Feed> feed = looking_ahead(replay_.steps(plan_), simulator);
     std::optional<Error> failure;
     while (!failure && (record_ = feed->next()) != nullptr) failure = play(simulator);
     if (shows_progress_) std::fputs("\r\033[K", stderr);

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <set>
 
 #include "model/aggregates/accumulators.hpp"
 #include "model/decimal.hpp"
@@ -17,7 +18,6 @@ struct Definition {
   Type type;
   Start start;
   bool order_sensitive = false;
-  bool sees_nulls = false;
 };
 
 constexpr bool in_order = true;
@@ -97,7 +97,7 @@ Definition define_array_agg(Call& call) {
     for (const auto& [arrival, value] : all) elements.push_back(value);
     return elements.empty() ? Value() : Value::list(std::move(elements));
   };
-  return {Type::array(only_argument(call)), sequence_accumulator(finish, with_nulls), in_order, with_nulls};
+  return {Type::array(only_argument(call)), sequence_accumulator(finish, with_nulls), in_order};
 }
 
 Definition define_collect(Call& call) {
@@ -170,7 +170,7 @@ bool render_json_arguments(Call& json, std::size_t count) {
 Definition define_json_array(Call& call) {
   const bool keeps_nulls = render_json_arguments(call, 1);
   const auto finish = [](const Sequence& all) { return Value::text('[' + joined_text(all, ",") + ']'); };
-  return {{Type::VarChar, 2000}, sequence_accumulator(finish, keeps_nulls), in_order, keeps_nulls};
+  return {{Type::VarChar, 2000}, sequence_accumulator(finish, keeps_nulls), in_order};
 }
 
 Definition define_json_object(Call& call) {
@@ -190,7 +190,7 @@ Definition define_json_object(Call& call) {
     for (const auto& [key, member] : members) text += (text.empty() ? "" : ",") + member;
     return Value::text('{' + text + '}');
   };
-  return {{Type::VarChar, 2000}, tally_accumulator(finish, with_nulls), false, with_nulls};
+  return {{Type::VarChar, 2000}, tally_accumulator(finish, with_nulls)};
 }
 
 Definition define_single_value(Call& call) {
@@ -199,7 +199,7 @@ Definition define_single_value(Call& call) {
       throw QueryFailure("a scalar subquery has more than one row", where);
     return all.empty() ? Value() : all.begin()->first.front();
   };
-  return {only_argument(call), tally_accumulator(finish, with_nulls), false, with_nulls};
+  return {only_argument(call), tally_accumulator(finish, with_nulls)};
 }
 
 Definition define_rank(Call& call) { return {{Type::BigInt}, rank_accumulator(call.name == "DENSE_RANK")}; }
@@ -260,6 +260,15 @@ const std::map<std::string_view, Definition (*)(Call&)>& aggregate_functions() {
 
 }  // namespace
 
+Value AggregateCall::result(const std::vector<Row>& all) const {
+  const std::unique_ptr<Accumulators> accumulators = start(false);
+  accumulators->extend(1);
+  std::set<Row> seen;
+  for (std::size_t i = 0; i < all.size(); ++i)
+    if (!distinct || seen.insert(all[i]).second) accumulators->add(0, all[i], i);
+  return accumulators->result(0);
+}
+
 bool AggregateCall::operator==(const AggregateCall& other) const {
   return function == other.function && arguments == other.arguments && distinct == other.distinct &&
          filter == other.filter;
@@ -277,7 +286,6 @@ AggregateCall aggregate_call(std::string_view name, std::vector<Expr> arguments,
   if (distinct && needs_over(name)) throw InvalidSql(fmt::format("{} takes no DISTINCT", name), where);
   Call bound{name, std::move(arguments), settings, where};
   Definition definition = aggregate_functions().at(name)(bound);
-  if (distinct) definition.start = distinct_accumulator(std::move(definition.start), definition.sees_nulls);
   return {std::string(name),
           std::move(bound.arguments),
           distinct,

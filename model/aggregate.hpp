@@ -9,17 +9,23 @@
 
 namespace tidemark {
 
-class Accumulator {
+/// One call's accumulator for each of some groups, which are numbered from 0.
+class Accumulators {
  public:
-  virtual ~Accumulator() = default;
+  virtual ~Accumulators() = default;
 
+  /// Adds fresh groups, until there are so many.
+  virtual void extend(std::size_t groups) = 0;
+  virtual void reset(std::size_t group) = 0;
   /// `arrival` grows from one row to the next.
-  virtual void add(const Row& arguments, std::uint64_t arrival) = 0;
-  /// Takes back one earlier `add`. Only for an accumulator that was started as retractable.
-  virtual void retract(const Row& arguments) = 0;
-  /// Adds what `other`, an accumulator of the same call, holds.
-  virtual void merge(const Accumulator& other) = 0;
-  virtual Value result() const = 0;
+  virtual void add(std::size_t group, const Row& arguments, std::uint64_t arrival) = 0;
+  /// Takes back one earlier `add`. Only for accumulators that were started as retractable.
+  virtual void retract(std::size_t group, const Row& arguments) = 0;
+  /// Adds what the group `part` holds in `parts`, which are of the same call.
+  virtual void merge(std::size_t group, const Accumulators& parts, std::size_t part) = 0;
+  virtual Value result(std::size_t group) const = 0;
+  /// Where the group's accumulator lies, for prefetching.
+  virtual std::span<const std::byte> memory(std::size_t group) const = 0;
 };
 
 struct AggregateCall {
@@ -29,14 +35,16 @@ struct AggregateCall {
   std::optional<Expr> filter;
   Type type;
   bool order_sensitive = false;  ///< The order of the rows shows in the result, as with LISTAGG.
-  /// A fresh accumulator, which sees to DISTINCT and to NULL arguments but not to the filter. One that need
-  /// not retract keeps less: MAX keeps one value instead of all.
-  std::function<std::unique_ptr<Accumulator>(bool retractable)> start;
+  /// Accumulators that see to NULL arguments, but not to DISTINCT or the filter. Those that need not retract
+  /// keep less: MAX keeps one value instead of all.
+  std::function<std::unique_ptr<Accumulators>(bool retractable)> start;
   Position where;
 
   bool takes(const Row& row, const Context& context) const {
     return !filter || evaluate(*filter, row, context).is_true();
   }
+  /// Over the arguments of the rows that it takes.
+  Value result(const std::vector<Row>& all) const;
   bool operator==(const AggregateCall& other) const;
 };
 

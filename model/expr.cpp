@@ -55,8 +55,7 @@ bool Expr::operator==(const Expr& other) const {
 
 Row evaluate(const std::vector<Expr>& exprs, const Row& row, const Context& context) {
   Row values;
-  values.reserve(exprs.size());
-  for (const Expr& expr : exprs) values.push_back(evaluate(expr, row, context));
+  evaluate_into(values, exprs, row, context);
   return values;
 }
 

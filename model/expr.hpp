@@ -54,6 +54,17 @@ inline Value evaluate(const Expr& expr, const Row& row, const Context& context) 
   return expr.kind == Expr::Literal ? expr.value : expr.run(expr, row, context);
 }
 Row evaluate(const std::vector<Expr>& exprs, const Row& row, const Context& context);
+/// Evaluates into a row that is used again, to spare an allocation.
+inline void evaluate_into(Row& values, const std::vector<Expr>& exprs, const Row& row,
+                          const Context& context) {
+  if (values.size() != exprs.size()) values.resize(exprs.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (exprs[i].kind == Expr::Column)
+      values[i] = row[exprs[i].column];
+    else
+      values[i] = evaluate(exprs[i], row, context);
+  }
+}
 
 Expr column_ref(std::size_t column, Type type);
 Expr literal(Value value, Type type);

@@ -98,7 +98,8 @@ std::vector<std::string> names_of(const std::vector<Column>& columns) {
   return names;
 }
 
-std::weak_ordering compare_rows(const Row& a, const Row& b, const std::vector<SortKey>& order) {
+std::weak_ordering compare_rows(std::span<const Value> a, std::span<const Value> b,
+                                const std::vector<SortKey>& order) {
   for (const SortKey& key : order) {
     const Value& first = a[key.column];
     const Value& second = b[key.column];

@@ -247,7 +247,8 @@ std::string operator_name(const Node& node);
 
 std::vector<std::string> names_of(const std::vector<Column>& columns);
 
-std::weak_ordering compare_rows(const Row& a, const Row& b, const std::vector<SortKey>& order);
+std::weak_ordering compare_rows(std::span<const Value> a, std::span<const Value> b,
+                                const std::vector<SortKey>& order);
 
 /// Lets std::visit take one lambda for each alternative.
 template <class... Cases>

@@ -31,20 +31,23 @@ std::size_t copies(const SetOperation& operation, std::size_t left, std::size_t 
   return operation.kind == SetOperation::Intersect ? shared : left - shared;
 }
 
-Row ranked(const Rank& rank, const Row& row, std::size_t place) {
+Row ranked(const Rank& rank, std::span<const Value> row, std::size_t place) {
   Row result(row.size() + 1);
   std::ranges::copy(row, result.begin());
   if (rank.numbered) result.back() = Value::integer(static_cast<std::int64_t>(place));
   return result;
 }
 
+bool join_key_into(Row& key, const Join& join, std::size_t side, const Row& row) {
+  key.clear();
+  return std::ranges::all_of(join.keys, [&](const Join::Key& each) {
+    return !key.emplace_back(evaluate(each.sides[side], row, {})).is_null() || each.matches_null;
+  });
+}
+
 std::optional<Row> join_key(const Join& join, std::size_t side, const Row& row) {
-  Row values;
-  for (const Join::Key& key : join.keys) {
-    values.push_back(evaluate(key.sides[side], row, {}));
-    if (values.back().is_null() && !key.matches_null) return std::nullopt;
-  }
-  return values;
+  Row key;
+  return join_key_into(key, join, side, row) ? std::optional(std::move(key)) : std::nullopt;
 }
 
 std::optional<Row> unpaired(const Node& node, std::size_t side, const Row& row, bool has_match) {

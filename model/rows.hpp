@@ -25,13 +25,13 @@ Bag unnested(const Node& node, const Row& row, const Context& now);
 std::size_t copies(const SetOperation& operation, std::size_t left, std::size_t right);
 
 /// Whether `earlier` keeps its place ahead of a row that arrives after it.
-inline bool stays_ahead(const Rank& rank, const Row& earlier, const Row& later) {
+inline bool stays_ahead(const Rank& rank, std::span<const Value> earlier, std::span<const Value> later) {
   const std::weak_ordering order = compare_rows(earlier, later, rank.order);
   return order < 0 || (order == 0 && rank.ties != Rank::LastArrived);
 }
 
 /// What a Rank node gives for `row` at `place`.
-Row ranked(const Rank& rank, const Row& row, std::size_t place);
+Row ranked(const Rank& rank, std::span<const Value> row, std::size_t place);
 
 /// Whether the frame of a row at `time` reaches back to an earlier row at `earlier`, `distance` rows before
 /// it.
@@ -48,6 +48,8 @@ inline bool includes_peers(const Over& over, const AggregateCall& call) {
 
 /// The values of the join's keys for a row of input `side`, or nothing if a NULL lets it match no row.
 std::optional<Row> join_key(const Join& join, std::size_t side, const Row& row);
+/// The same, into a row that is used again. Says whether there is one.
+bool join_key_into(Row& key, const Join& join, std::size_t side, const Row& row);
 
 /// `row` of input `side`, and `other` of the other input, side by side.
 inline Row paired(std::size_t side, const Row& row, const Row& other) {

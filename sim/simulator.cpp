@@ -71,13 +71,32 @@ class Simulator::Job {
     if (step.kind == Step::Change)
       for (Stage* scan : scans_[step.table]) scan->receive(0, step.op, step.row);
     if (time_moves || runtime_.has_work) end_step(step);
-    ++runtime_.step;
+    if (++runtime_.step % steps_between_polls == 0) poll_scans();
+  }
+
+  void expect(const Step& step) {
+    if (step.kind != Step::Change) return;
+    try {
+      for (Stage* scan : hinted)
+        if (scan->node().as<Scan>()->table == step.table) scan->expect(0, step.row);
+    } catch (const Error&) {
+      return;  // If the row gets as far when it is played, it fails then.
+    }
   }
 
   std::vector<StagePointer> stages;  ///< By Node::id.
   std::vector<Millis> watermarks;    ///< By table.
+  std::vector<Stage*> hinted;        ///< The scans that want hints.
 
  private:
+  static constexpr std::size_t steps_between_polls = 1024;
+
+  void poll_scans() {
+    hinted.clear();
+    for (const std::vector<Stage*>& scans : scans_)
+      std::ranges::copy_if(scans, std::back_inserter(hinted), &Stage::wants_hints);
+  }
+
   Millis scan_watermark(const Scan& scan, const Stage& stage, const Step& step) const {
     return scan.moves_watermark ? watermark_after(runtime_.plan, scan, step, stage.now())
                                 : watermarks[scan.table];
@@ -110,6 +129,10 @@ Simulator::Simulator(const Plan& plan, Observer& observer) : job_(std::make_uniq
 Simulator::~Simulator() = default;
 
 void Simulator::play(const Step& step) { job_->play(step); }
+
+bool Simulator::wants_hints() const { return !job_->hinted.empty(); }
+
+void Simulator::expect(const Step& step) { job_->expect(step); }
 
 Millis Simulator::watermark(std::size_t table) const { return job_->watermarks[table]; }
 

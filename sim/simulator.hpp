@@ -26,6 +26,12 @@ class Simulator {
   /// Plays the next step. Throws QueryFailure, BadInput or NotModelled, after which the replay is over.
   void play(const Step& step);
 
+  /// Whether some state is so large that `expect` saves time.
+  bool wants_hints() const;
+  /// Says that the step will be played `lookahead` steps from now. That changes no result.
+  void expect(const Step& step);
+  static constexpr std::size_t lookahead = 32;
+
   /// The watermark of a table that the query reads.
   Millis watermark(std::size_t table) const;
   /// By Node::id.

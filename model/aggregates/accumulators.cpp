@@ -3,7 +3,6 @@
 #include <deque>
 #include <set>
 #include <stdexcept>
-#include <unordered_map>
 
 namespace tidemark {
 namespace {
@@ -76,30 +75,6 @@ struct ExtremeState {
   Value result() const { return best; }
 };
 
-/// Shows `inner` only the first of equal arguments, and takes it back with the last.
-struct DistinctState {
-  struct Seen {
-    std::int64_t count = 0;
-    std::uint64_t arrival = 0;
-  };
-
-  std::unique_ptr<Accumulator> inner;
-  std::unordered_map<Row, Seen, RowHash> seen;
-
-  void update(const Row& arguments, std::int64_t count, std::uint64_t arrival) {
-    const auto [entry, is_new] = seen.try_emplace(arguments, Seen{0, arrival});
-    if (is_new) inner->add(arguments, arrival);
-    entry->second.count += count;
-    if (entry->second.count > 0) return;
-    inner->retract(arguments);
-    seen.erase(entry);
-  }
-  void merge(const DistinctState& other) {
-    for (const auto& [arguments, first] : other.seen) update(arguments, first.count, first.arrival);
-  }
-  Value result() const { return inner->result(); }
-};
-
 struct RankState {
   bool dense = false;
   std::int64_t rows = 0;
@@ -155,12 +130,6 @@ Start extreme_accumulator(bool highest, bool by_arrival) {
             });
   return [=](bool retractable) {
     return retractable ? keeps_all(true) : keep(ExtremeState{highest, by_arrival});
-  };
-}
-
-Start distinct_accumulator(Start inner, bool sees_nulls) {
-  return [inner = std::move(inner), sees_nulls](bool retractable) {
-    return keep(DistinctState{inner(retractable)}, sees_nulls);
   };
 }
 

@@ -9,30 +9,38 @@ namespace tidemark {
 
 using Start = decltype(AggregateCall::start);
 
-/// Makes an Accumulator of a State with `update(arguments, count, arrival)`, `merge` and `result`. A
-/// retraction is an update with count -1.
+/// Makes Accumulators of a State with `update(arguments, count, arrival)`, `merge` and `result`. A retraction
+/// is an update with count -1.
 template <class State>
-class Kept final : public Accumulator {
+class Kept final : public Accumulators {
  public:
-  Kept(State state, bool sees_nulls) : state_(std::move(state)), sees_nulls_(sees_nulls) {}
+  Kept(State fresh, bool sees_nulls) : fresh_(std::move(fresh)), sees_nulls_(sees_nulls) {}
 
-  void add(const Row& arguments, std::uint64_t arrival) override {
-    if (sees_nulls_ || !arguments.front().is_null()) state_.update(arguments, 1, arrival);
+  void extend(std::size_t groups) override { states_.resize(groups, fresh_); }
+  void reset(std::size_t group) override { states_[group] = fresh_; }
+  void add(std::size_t group, const Row& arguments, std::uint64_t arrival) override {
+    if (sees_nulls_ || !arguments.front().is_null()) states_[group].update(arguments, 1, arrival);
   }
-  void retract(const Row& arguments) override {
-    if (sees_nulls_ || !arguments.front().is_null()) state_.update(arguments, -1, 0);
+  void retract(std::size_t group, const Row& arguments) override {
+    if (sees_nulls_ || !arguments.front().is_null()) states_[group].update(arguments, -1, 0);
   }
-  void merge(const Accumulator& other) override { state_.merge(static_cast<const Kept&>(other).state_); }
-  Value result() const override { return state_.result(); }
+  void merge(std::size_t group, const Accumulators& parts, std::size_t part) override {
+    states_[group].merge(static_cast<const Kept&>(parts).states_[part]);
+  }
+  Value result(std::size_t group) const override { return states_[group].result(); }
+  std::span<const std::byte> memory(std::size_t group) const override {
+    return std::as_bytes(std::span(&states_[group], 1));
+  }
 
  private:
-  State state_;
+  State fresh_;
   bool sees_nulls_;
+  std::vector<State> states_;
 };
 
 template <class State>
-std::unique_ptr<Accumulator> keep(State state, bool sees_nulls = false) {
-  return std::make_unique<Kept<State>>(std::move(state), sees_nulls);
+std::unique_ptr<Accumulators> keep(State fresh, bool sees_nulls = false) {
+  return std::make_unique<Kept<State>>(std::move(fresh), sees_nulls);
 }
 
 /// How often each list of arguments was added.
@@ -45,7 +53,6 @@ Start tally_accumulator(std::function<Value(const Tally&)> finish, bool sees_nul
 Start sequence_accumulator(std::function<Value(const Sequence&)> finish, bool sees_nulls = false);
 /// MIN and MAX by value, or FIRST_VALUE and LAST_VALUE by arrival.
 Start extreme_accumulator(bool highest, bool by_arrival);
-Start distinct_accumulator(Start inner, bool sees_nulls);
 
 Start sum_accumulator(const Type& argument, const Type& result, bool average, Profile::Overflow overflow);
 Start variance_accumulator(const Type& argument, const Type& result, bool sample, bool root);

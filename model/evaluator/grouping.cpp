@@ -19,9 +19,7 @@ Value aggregate_one(const AggregateCall& call, const Arrivals& rows, bool in_any
     else
       choices.shuffle(arguments, all_tied);
   }
-  const std::unique_ptr<Accumulator> accumulator = call.start(false);
-  for (std::size_t i = 0; i < arguments.size(); ++i) accumulator->add(arguments[i], i);
-  return accumulator->result();
+  return call.result(arguments);
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
-#include "sim/stages/session_set.hpp"
 #include "sim/stages/stage.hpp"
+#include "sim/state/session_set.hpp"
 
 namespace tidemark {
 namespace {
@@ -25,7 +25,9 @@ class CellCensus final : public Census {
   bool traces() const override { return node_.as<Join>() != nullptr; }
   void entering(const Node& node, std::size_t side, Op /*op*/, const Row& row,
                 const Context& /*now*/) override {
-    if (node.id == node_.id) sort_in(side, join_key(*node_.as<Join>(), side, row).value_or(Row()), row);
+    if (node.id != node_.id) return;
+    const Join& join = *node_.as<Join>();
+    sort_in(side, join_key(join, side, row).value_or(Row(join.keys.size())), row);
   }
   void changed(Op /*op*/, const Row& row) override {
     if (!traces()) sort_in(0, group_of_input(node_, row, {}), row);
@@ -108,9 +110,10 @@ class CellCensus final : public Census {
   }
 
   std::size_t join_window(const Row& key, Span window) {
-    const auto [entry, is_new] = windows_[window.end].try_emplace(key);
-    if (is_new) entry->second = add_cell();
-    return extend(entry->second, window.end, window.end);
+    KeyMap<std::size_t>& places = windows_[window.end];
+    const auto [number, is_new] = places.add(key);
+    if (is_new) places[number] = add_cell();
+    return extend(places[number], window.end, window.end);
   }
 
   std::size_t join_session(const Row& key, Span own) {
@@ -151,8 +154,8 @@ class CellCensus final : public Census {
   std::size_t entries_ = 0;
   std::deque<Cell> cells_;
   std::deque<SortedRow> rows_;
-  absl::btree_map<Millis, ByRow<std::size_t>> windows_;  ///< By end.
-  ByRow<SessionSet<std::size_t>> sessions_;
+  absl::btree_map<Millis, KeyMap<std::size_t>> windows_;  ///< By end.
+  KeyMap<SessionSet<std::size_t>> sessions_;
 };
 
 bool gives_at_most_one_row(const Node& node) {

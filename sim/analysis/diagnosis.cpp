@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "sim/stages/session_set.hpp"
 #include "sim/stages/stage.hpp"
+#include "sim/state/session_set.hpp"
 
 namespace tidemark {
 namespace {
@@ -256,7 +256,7 @@ class Examiner : public ReplayWatch {
   std::vector<bool> direct_;      ///< By Node::id.
   std::vector<JumpWatch> jumps_;  ///< By table.
   std::vector<StallWatch> stalls_;
-  std::map<std::size_t, ByRow<SessionSet<std::monostate>>> sessions_;  ///< The complete ones, by Node::id.
+  std::map<std::size_t, KeyMap<SessionSet<std::monostate>>> sessions_;  ///< The complete ones, by Node::id.
   std::array<std::size_t, 2> shown_{};
   Diagnosis found_;
   RowPlace last_row_;

@@ -6,7 +6,7 @@
 
 #include "model/rows.hpp"
 #include "sim/analysis/superstructure.hpp"
-#include "sim/stages/groups.hpp"
+#include "sim/state/groups.hpp"
 
 namespace tidemark {
 namespace {
@@ -31,21 +31,20 @@ class WindowLadder final : public Ladder {
     const Millis wall = wall_time_of(row, *aggregate_.time, window_, {}, plan_.settings);
     const Millis start = wall - floor_mod(wall - window_.offset, slice_length_);
     Slice& slice = slices_[start];
-    if (slice.groups.size() == 0) {
+    if (slice.keyed.size() == 0) {
       slice.windows = windows_of(window_, start);
       slice.opened_under = watermark();
     }
     if (slice.windows.empty()) return;
     evaluate_into(key_, aggregate_.keys, row, {});
     if (need(watermark(), slice.windows.front().end) > 0) note_late(slice.windows, row);
-    Group& group = slice.groups[key_];
-    const bool is_new = group.rows == 0;
+    const auto [group, is_new] = slice.keyed.add(key_);
     // CUMULATE gathers a period's slices as they close, into one group for each key.
     const bool is_gathered =
         is_new && window_.kind == Window::Cumulate && ++periods_[slice.windows.back().end][key_] > 1;
     if (is_new)
       lives_[is_gathered ? slice.windows.front().end : slice.windows.back().end].push_back(groups_++);
-    aggregator_.update(group, op, row, {});
+    aggregator_.update(slice.keyed.groups, group, op, row, {});
   }
 
   std::vector<DelayOutcome> finish() override {
@@ -77,13 +76,13 @@ class WindowLadder final : public Ladder {
 
  private:
   struct Slice {
-    InOrder<Group> groups;
+    KeyedGroups<> keyed;
     std::vector<Span> windows;
     Millis opened_under = 0;
   };
   /// Of a window's group that got a late row.
   struct History {
-    Group whole;
+    Number whole = 0;  ///< Its group in `wholes_`.
     /// Each row that it gave before, and up to which rung that is the one given.
     std::vector<std::pair<std::size_t, std::optional<Row>>> versions;
 
@@ -123,24 +122,28 @@ class WindowLadder final : public Ladder {
       if (rungs == 0) return;
       const auto [entry, is_new] = histories_[window].try_emplace(key_);
       auto& [whole, versions] = entry->second;
-      if (is_new) whole = gathered(window, key_);
-      if (is_new || versions.back().first < rungs) versions.emplace_back(rungs, row_of(window, key_, whole));
-      aggregator_.update(whole, Op::Insert, row, {});
+      if (is_new) whole = gather(window, key_);
+      if (is_new || versions.back().first < rungs)
+        versions.emplace_back(rungs, row_of(window, key_, wholes_, whole));
+      aggregator_.update(wholes_, whole, Op::Insert, row, {});
     }
   }
 
-  Group gathered(Span window, const Row& key) const {
-    Group whole;
+  Number gather(Span window, const Row& key) {
+    const Number whole = gathered_++;
+    aggregator_.extend(wholes_, whole);
     for (auto slice = slices_.lower_bound(window.start); slice != slices_.end() && slice->first < window.end;
          ++slice)
-      if (const Group* group = slice->second.groups.find(key)) aggregator_.merge(whole, *group);
+      if (const std::optional<Number> part = slice->second.keyed.find(key))
+        aggregator_.merge(wholes_, whole, slice->second.keyed.groups, *part);
     return whole;
   }
 
-  std::optional<Row> row_of(Span window, Row key, const Group& group) const {
-    if (group.rows == 0) return {};
-    Aggregator::append_results(group, key);
-    return concat(std::move(key), window_columns(window_, window, plan_.settings));
+  std::optional<Row> row_of(Span window, KeyView key, const Groups& groups, Number group) const {
+    if (groups.rows(group) == 0) return {};
+    Row row;
+    groups.results(group, key, window_columns(window_, window, plan_.settings), row);
+    return row;
   }
 
   void judge_groups(Span window, const Histories& histories, std::vector<DelayOutcome>& outcomes) {
@@ -150,7 +153,7 @@ class WindowLadder final : public Ladder {
       return results.empty() ? std::nullopt : std::optional(std::move(results.front()));
     };
     for (const auto& [key, history] : histories) {
-      RowPair pair{result_of(row_of(window, key, history.whole))};
+      RowPair pair{result_of(row_of(window, key, wholes_, history.whole))};
       const auto& [complete, found, is_guess] = pair;
       for (std::size_t rung = 0; const auto& [until, row] : history.versions) {
         pair.found = result_of(row);
@@ -164,9 +167,11 @@ class WindowLadder final : public Ladder {
   /// A TUMBLE window is one slice.
   void judge_window(Span window, const Histories& histories, std::vector<DelayOutcome>& outcomes) {
     std::vector<std::pair<Row, const History*>> groups;
-    for (const auto& [key, group] : slices_.at(window.start).groups) {
-      const auto history = histories.find(key.row());
-      groups.emplace_back(*row_of(window, key.row(), group),
+    const KeyedGroups<>& keyed = slices_.at(window.start).keyed;
+    for (Number group = 0; group < keyed.extent(); ++group) {
+      const KeyView key = keyed.key(group);
+      const auto history = histories.find(Row(key.begin(), key.end()));
+      groups.emplace_back(*row_of(window, key, keyed.groups, group),
                           history == histories.end() ? nullptr : &history->second);
     }
     const auto results_on = [&](std::size_t rung) {
@@ -221,6 +226,8 @@ class WindowLadder final : public Ladder {
   Row key_;
 
   std::map<Span, Histories> histories_;
+  Groups wholes_;
+  Number gathered_ = 0;
   std::vector<std::size_t> late_;  ///< Rows, by the number of rungs on which they are.
   std::vector<std::size_t> dropped_;
   std::optional<std::size_t> counted_step_;
@@ -229,7 +236,7 @@ class WindowLadder final : public Ladder {
   std::size_t groups_ = 0;
   std::map<Millis, std::vector<std::size_t>>
       lives_;  ///< Groups by number, under the end of the window that frees them.
-  std::map<Millis, ByRow<std::size_t>> periods_;
+  std::map<Millis, KeyMap<std::size_t>> periods_;
 };
 
 }  // namespace

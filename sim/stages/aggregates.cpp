@@ -3,7 +3,8 @@
 
 #include "model/rows.hpp"
 #include "sim/stages/attached_windows.hpp"
-#include "sim/stages/groups.hpp"
+#include "sim/state/change_line.hpp"
+#include "sim/state/groups.hpp"
 
 namespace tidemark {
 namespace {
@@ -13,79 +14,107 @@ class AggregateStage final : public Stage {
   AggregateStage(const Aggregate& aggregate, const Node& node, Runtime& runtime)
       : Stage(node, runtime), aggregate_(aggregate), aggregator_(aggregate.calls, input_updates()) {}
 
- private:
-  struct Shown {
-    Group group;
-    Row row;
-  };
+  bool wants_hints() const override { return shown_.outgrows_cache(); }
+  void expect(std::size_t /*side*/, const Row& row) override {
+    evaluate_into(key_, aggregate_.keys, row, now_);
+    prefetcher_.expect(shown_, hash_of(key_), [&](Number group) { prefetch(std::span(shown_[group])); });
+  }
 
+ private:
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
     evaluate_into(key_, aggregate_.keys, row, met);
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, true);
-    const auto [entry, is_new] = groups_.try_emplace(key_);
-    Shown& shown = entry->second;
-    aggregator_.update(shown.group, op, row, met);
-    if (shown.group.rows == 0) return emit(Op::Delete, groups_.extract(entry).mapped().row);
-    result_ = key_;
-    Aggregator::append_results(shown.group, result_);
+    const auto [group, is_new] = shown_.add(key_);
+    Row& shown = shown_[group];
+    aggregator_.update(shown_.groups, group, op, row, met);
+    if (shown_.groups.rows(group) == 0) {
+      emit(Op::Delete, shown);
+      return erase(group);
+    }
+    shown_.groups.results(group, key_, {}, result_);
     // Under a TTL, Flink repeats an unchanged result, to keep the state above it alive.
-    if (!is_new && result_ == shown.row && aggregate_.ttl == 0 &&
+    if (!is_new && result_ == shown && aggregate_.ttl == 0 &&
         settings().profile.unchanged_results == Profile::Unchanged::Silent)
       return;
-    if (!is_new) emit(Op::UpdateBefore, shown.row);
-    shown.row.swap(result_);
-    emit(is_new ? Op::Insert : Op::UpdateAfter, shown.row);
+    if (!is_new) emit(Op::UpdateBefore, shown);
+    shown.swap(result_);
+    emit(is_new ? Op::Insert : Op::UpdateAfter, shown);
   }
 
-  void forget(std::size_t /*side*/, const Row& key) override { groups_.erase(key); }
-  void describe(OperatorState& state) const override { state.entries = groups_.size(); }
+  void erase(Number group) {
+    shown_.groups.reset(group);
+    shown_.erase(group);
+  }
+
+  void forget(std::size_t /*side*/, const Row& key) override {
+    if (const std::optional<Number> group = shown_.find(key)) erase(*group);
+  }
+  void describe(OperatorState& state) override { state.entries = shown_.size(); }
 
   const Aggregate& aggregate_;
   Aggregator aggregator_;
-  ByRow<Shown> groups_;
+  KeyedGroups<Row> shown_;
+  KeyPrefetcher<KeyedGroups<Row>> prefetcher_;
   Row key_;
   Row result_;
 };
 
-using Groups = InOrder<Group>;
+using WindowGroups = KeyedGroups<>;
 
-template <class Send>
-void window_results(Groups& groups, bool is_last_use, std::span<const Value> bounds, Send send) {
+/// The expressions of a row are evaluated at once, since they may fail. Its group is updated a little later.
+class WindowAggregator : public Aggregator {
+ public:
+  WindowAggregator(const WindowAggregate& aggregate, bool retractable)
+      : Aggregator(aggregate.calls, retractable),
+        keys_(aggregate.keys),
+        line_([this](WindowGroups& keyed, Number group, const Update& update) {
+          apply(keyed.groups, group, update);
+        }) {}
+
+  void push(WindowGroups& groups, Op op, const Row& row, const Context& met) {
+    line_.push(groups, [&](Row& key, Update& update) {
+      evaluate_into(key, keys_, row, met);
+      prepare(update, op, row, met);
+    });
+  }
+  void flush() { line_.flush(); }
+
+ private:
+  const std::vector<Expr>& keys_;
+  ChangeLine<WindowGroups, Update> line_;
+};
+
+void window_results(const WindowGroups& keyed, std::span<const Value> bounds, auto send) {
   Row result;
-  const auto give = [&](const StoredKey& key, const Group& group) {
-    if (group.rows == 0) return;
-    result.assign(key.begin(), key.end());
-    Aggregator::append_results(group, result);
-    result.insert(result.end(), bounds.begin(), bounds.end());
-    send(result);
-  };
-  is_last_use ? groups.drain(give) : groups.for_each(give);
+  for (Number group = 0; group < keyed.extent(); ++group)
+    if (keyed.groups.rows(group) != 0) send(keyed.groups.results(group, keyed.key(group), bounds, result));
 }
 
-class AttachedAggregate final : public AttachedWindows<Groups> {
+class AttachedAggregate final : public AttachedWindows<WindowGroups> {
  public:
   AttachedAggregate(const WindowAggregate& aggregate, const Node& node, Runtime& runtime)
       : AttachedWindows(node, runtime, aggregate.window),
         aggregate_(aggregate),
-        aggregator_(aggregate.calls, input_updates()) {}
+        aggregator_(aggregate, input_updates()) {}
 
  private:
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
-    Groups* groups = admit(aggregate_.attached->of(row), row);
-    if (groups == nullptr) return;
-    evaluate_into(key_, aggregate_.keys, row, met);
-    aggregator_.update((*groups)[key_], op, row, met);
+    if (WindowGroups* groups = admit(aggregate_.attached->of(row), row))
+      aggregator_.push(*groups, op, row, met);
   }
 
-  void release(Span span, Groups& groups) override {
-    window_results(groups, true, window_columns(window_, span, settings()),
+  void release(Span span, WindowGroups& groups) override {
+    aggregator_.flush();
+    window_results(groups, window_columns(window_, span, settings()),
                    [&](const Row& row) { emit(Op::Insert, row); });
   }
-  std::size_t entries(const Groups& groups) const override { return groups.size(); }
+  std::size_t entries(const WindowGroups& groups) override {
+    aggregator_.flush();
+    return groups.size();
+  }
 
   const WindowAggregate& aggregate_;
-  Aggregator aggregator_;
-  Row key_;
+  WindowAggregator aggregator_;
 };
 
 /// Cuts time into slices that no window divides. A row updates only its slice, and a window is put together
@@ -98,7 +127,7 @@ class SlicedAggregate final : public Stage {
         aggregate_(aggregate),
         window_(aggregate.window),
         slice_length_(std::gcd(window_.size, window_.slide)),
-        aggregator_(aggregate.calls, input_updates()) {
+        aggregator_(aggregate, input_updates()) {
     constexpr Millis parts = 8;
     for (Millis length = slice_length_ * parts; window_.kind == Window::Hop && length <= window_.size / 2;
          length *= parts)
@@ -107,12 +136,12 @@ class SlicedAggregate final : public Stage {
 
  private:
   struct Slice {
-    Groups groups;
+    WindowGroups groups;
     Millis first_closing = 0;  ///< Until then, none of its rows is late.
   };
   struct Tier {
     Millis length = 0;
-    std::map<Millis, Groups> blocks;  ///< By start.
+    std::map<Millis, WindowGroups> blocks;  ///< By start.
   };
 
   Millis start_of(Millis wall, Millis length) const {
@@ -126,10 +155,8 @@ class SlicedAggregate final : public Stage {
     const bool is_on_time = found != slices_.end() && progress(window_, now_) < found->second.first_closing;
     Slice* slice = is_on_time ? &found->second : admit(start, row);
     if (slice == nullptr) return;
-    evaluate_into(key_, aggregate_.keys, row, met);
-    aggregator_.update(slice->groups[key_], op, row, met);
-    for (Tier& tier : tiers_)
-      aggregator_.update(tier.blocks[start_of(wall, tier.length)][key_], op, row, met);
+    aggregator_.push(slice->groups, op, row, met);
+    for (Tier& tier : tiers_) aggregator_.push(tier.blocks[start_of(wall, tier.length)], op, row, met);
   }
 
   /// The slice for a row whose own one is new or has a closed window; null if all its windows are closed.
@@ -156,6 +183,7 @@ class SlicedAggregate final : public Stage {
   void finish_step() override {
     if (progress(window_, now_) < next_closing_) return;
     next_closing_ = end_of_time;
+    aggregator_.flush();
     while (!slices_.empty()) {
       const std::optional<Span> span = first_window(window_, slices_.begin()->first, handled_until_);
       if (!span) {
@@ -170,23 +198,22 @@ class SlicedAggregate final : public Stage {
     }
   }
 
-  void gather(Groups& groups, Groups& part) const {
-    part.for_each([&](const StoredKey& key, const Group& group) { aggregator_.merge(groups[key], group); });
-  }
-
-  Groups gathered_for_hop(Span span) {
+  WindowGroups gathered_for_hop(Span span) {
     for (Tier& tier : tiers_) tier.blocks.erase(tier.blocks.begin(), tier.blocks.lower_bound(span.start));
-    Groups groups;
+    WindowGroups groups;
     for (auto slice = slices_.begin(); slice != slices_.end() && slice->first < span.end;) {
       const auto tier = std::ranges::find_if(tiers_, [&](const Tier& each) {
         const Millis start = start_of(slice->first, each.length);
         return span.start <= start && start + each.length <= span.end;
       });
-      if (tier == tiers_.end()) {
-        gather(groups, slice++->second.groups);
+      if (tier == tiers_.end() && groups.size() == 0 && slice->first < span.start + window_.slide) {
+        groups = std::move(slice->second.groups);  // No later window needs it.
+        slice = slices_.erase(slice);
+      } else if (tier == tiers_.end()) {
+        aggregator_.merge(groups, slice++->second.groups);
       } else {
         const Millis start = start_of(slice->first, tier->length);
-        gather(groups, tier->blocks[start]);
+        aggregator_.merge(groups, tier->blocks[start]);
         slice = slices_.lower_bound(start + tier->length);
       }
     }
@@ -194,24 +221,23 @@ class SlicedAggregate final : public Stage {
   }
 
   /// Only HOP needs its slices apart again. Otherwise the window's first slice takes in the rest.
-  Groups& gathered_in_place(Span span) {
-    Groups& groups = slice_at(span.start).groups;
+  const WindowGroups& gathered_in_place(Span span) {
+    WindowGroups& groups = slice_at(span.start).groups;
     for (auto slice = slices_.upper_bound(span.start); slice != slices_.end() && slice->first < span.end;
          slice = slices_.erase(slice))
-      gather(groups, slice->second.groups);
+      aggregator_.merge(groups, slice->second.groups);
     return groups;
   }
 
   void release(Span span) {
-    Groups gathered;
-    Groups& groups =
-        window_.kind == Window::Hop ? gathered = gathered_for_hop(span) : gathered_in_place(span);
-    window_results(groups, window_.kind != Window::Cumulate, window_columns(window_, span, settings()),
-                   [&](const Row& row) { emit(Op::Insert, row); });
+    WindowGroups gathered;
+    window_results(window_.kind == Window::Hop ? gathered = gathered_for_hop(span) : gathered_in_place(span),
+                   window_columns(window_, span, settings()), [&](const Row& row) { emit(Op::Insert, row); });
     runtime_.observer.closed(node_, span);
   }
 
-  void describe(OperatorState& state) const override {
+  void describe(OperatorState& state) override {
+    aggregator_.flush();
     Millis listed_until = handled_until_;
     for (const auto& [start, slice] : slices_) {
       state.entries += slice.groups.size();
@@ -224,12 +250,11 @@ class SlicedAggregate final : public Stage {
   const WindowAggregate& aggregate_;
   const Window& window_;
   Millis slice_length_;
-  Aggregator aggregator_;
+  WindowAggregator aggregator_;
   std::map<Millis, Slice> slices_;  ///< By start.
   std::vector<Tier> tiers_;         ///< The longest first.
   Millis handled_until_ = no_watermark;
   Millis next_closing_ = end_of_time;
-  Row key_;
 };
 
 }  // namespace

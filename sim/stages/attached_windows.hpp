@@ -17,7 +17,7 @@ class AttachedWindows : public Stage {
       : Stage(node, runtime), window_(window) {}
 
   virtual void release(Span span, Contents& contents) = 0;
-  virtual std::size_t entries(const Contents& contents) const = 0;
+  virtual std::size_t entries(const Contents& contents) = 0;
 
   /// Null if the row is late.
   Contents* admit(Span span, const Row& row) {
@@ -45,7 +45,7 @@ class AttachedWindows : public Stage {
     }
   }
 
-  void describe(OperatorState& state) const override {
+  void describe(OperatorState& state) override {
     for (const auto& [bounds, contents] : open_) {
       state.open_windows.push_back({bounds.second, bounds.first});
       state.entries += entries(contents);

@@ -1,7 +1,7 @@
 // Regular joins and window joins.
 #include "model/rows.hpp"
 #include "sim/stages/attached_windows.hpp"
-#include "sim/stages/join_side.hpp"
+#include "sim/stages/join_rows.hpp"
 
 namespace tidemark {
 namespace {
@@ -10,15 +10,29 @@ class RegularJoin final : public Stage {
  public:
   RegularJoin(const Join& join, const Node& node, Runtime& runtime) : Stage(node, runtime), join_(join) {}
 
+  bool wants_hints() const override { return rows_.keys.outgrows_cache(); }
+  void expect(std::size_t side, const Row& row) override {
+    if (!join_key_into(key_, join_, side, row)) return;
+    prefetcher_.expect(
+        rows_.keys, hash_of(key_),
+        [&](Number key) {
+          for (const auto& sets : rows_.sides) sets.prefetch_set(key);
+        },
+        [&](Number key) {
+          for (const auto& sets : rows_.sides) sets.prefetch_first_row(key);
+        });
+  }
+
  private:
   void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
-    const std::optional<Row> key = join_key(join_, side, row);
-    const std::size_t matches = key ? meet(side, op, *key, row) : 0;
+    const bool has_key = join_key_into(key_, join_, side, row);
+    const Number key = has_key ? rows_.keys.add(key_).first : 0;
+    const std::size_t matches = has_key ? meet(side, op, key, row) : 0;
     emit_unpaired(side, row, matches > 0, join_.pads(side) ? plain_op(op) : op);
-    if (!key) return;
-    if (!adds(op)) return sides_[side].remove(*key, row);
+    if (!has_key) return;
+    if (!adds(op)) return rows_.remove(side, key, row);
     if (expiry_[side].restarts()) expiry_[side].visit(row, now_.clock, true);
-    JoinSide::Held& held = sides_[side].add(*key, row);
+    JoinRows::Held& held = rows_.add(side, key, row);
     held.matches = matches;
     if (matches == 0) ++held.unmatched;
   }
@@ -26,22 +40,23 @@ class RegularJoin final : public Stage {
   static Op plain_op(Op op) { return adds(op) ? Op::Insert : Op::Delete; }
 
   /// Emits what the change does to the rows of the other input, and says how many of them it matches.
-  std::size_t meet(std::size_t side, Op op, const Row& key, const Row& row) {
-    JoinSide::Rows& others = sides_[1 - side].at(key);
-    if (others.empty()) return 0;
+  std::size_t meet(std::size_t side, Op op, Number key, const Row& row) {
+    RowSets<JoinRows::Held>& others = rows_.sides[1 - side];
+    if (others.is_empty(key)) return 0;
     // Only some joins show whether a row has a match. A further copy of its partner makes no difference to
     // that.
     const bool is_tested = side == 1 && join_.only_tests();
     const bool forgets = expiry_[0].restarts() || expiry_[1].restarts();
     const bool may_flip = (is_tested || join_.pads(1 - side)) &&
-                          (forgets || sides_[side].copies(key, row) == (adds(op) ? 0 : 1));
+                          (forgets || rows_.copies(side, key, row) == (adds(op) ? 0 : 1));
     if (is_tested && !may_flip) return 0;
     // The kinds are Flink's: an update stays one only where no padding can come between its halves.
     const Op pair_op = join_.pads(side) || (join_.pads(1 - side) && adds(op)) ? plain_op(op) : op;
     std::size_t matches = 0;
-    for (auto& [other, held] : others) {
+    others.for_each(key, [&](const Row& other, Number number) {
       pair_into(pair_, side, row, other);
-      if (!satisfies(join_, pair_)) continue;
+      if (!satisfies(join_, pair_)) return;
+      JoinRows::Held& held = others[number];
       if (expiry_[1 - side].restarts()) expiry_[1 - side].visit(other, now_.clock, join_.pads(1 - side));
       ++matches;
       if (may_flip) held.matches = adds(op) ? held.matches + 1 : held.matches - 1;
@@ -56,7 +71,7 @@ class RegularJoin final : public Stage {
         if (copy < flipped)
           emit_unpaired(1 - side, other, adds(op), join_.kind == Join::Semi ? op : Op::Insert);
       }
-    }
+    });
     return matches;
   }
 
@@ -65,56 +80,71 @@ class RegularJoin final : public Stage {
   }
 
   void forget(std::size_t side, const Row& row) override {
-    sides_[side].remove(*join_key(join_, side, row), row, true);
+    rows_.remove(side, rows_.keys.find(*join_key(join_, side, row)).value(), row, true);
   }
-  void describe(OperatorState& state) const override { state.entries = sides_[0].size() + sides_[1].size(); }
+  void describe(OperatorState& state) override { state.entries = rows_.size(); }
 
   const Join& join_;
-  std::array<JoinSide, 2> sides_;
+  JoinRows rows_;
+  KeyPrefetcher<KeyMap<>> prefetcher_;
+  Row key_;
   Row pair_;
 };
 
-class WindowJoin final : public AttachedWindows<std::array<Bag, 2>> {
+class WindowJoin final : public AttachedWindows<std::array<std::vector<PackedRow>, 2>> {
  public:
   WindowJoin(const Join& join, const Node& node, Runtime& runtime)
       : AttachedWindows(node, runtime, std::get<Join::Windowed>(join.timing).windows[0].window),
         join_(join) {}
 
  private:
-  using Sides = std::array<Bag, 2>;
+  using Sides = std::array<std::vector<PackedRow>, 2>;
 
   void change(std::size_t side, Op /*op*/, const Row& row, const Context& /*met*/) override {
     if (Sides* sides = admit(std::get<Join::Windowed>(join_.timing).windows[side].of(row), row))
-      (*sides)[side].push_back(row);
+      (*sides)[side].emplace_back(row);
+  }
+
+  /// `visit` takes the place of each row, and the row.
+  void for_each(const std::vector<PackedRow>& rows, auto visit) {
+    constexpr std::size_t ahead = 8;
+    for (std::size_t place = 0; place < rows.size(); ++place) {
+      if (place + ahead < rows.size()) rows[place + ahead].prefetch();
+      visit(place, rows[place].unpack(row_));
+    }
   }
 
   void release(Span /*span*/, Sides& sides) override {
-    ByRow<std::vector<std::size_t>> right_by_key;
-    for (std::size_t right = 0; right < sides[1].size(); ++right)
-      if (const std::optional<Row> key = join_key(join_, 1, sides[1][right]))
-        right_by_key[*key].push_back(right);
-    std::array<std::vector<bool>, 2> matched = {std::vector<bool>(sides[0].size()),
-                                                std::vector<bool>(sides[1].size())};
-    Row pair;
-    for (std::size_t left = 0; left < sides[0].size(); ++left) {
-      const std::optional<Row> key = join_key(join_, 0, sides[0][left]);
-      if (!key) continue;
-      for (const std::size_t right : right_by_key[*key]) {
-        pair_into(pair, 0, sides[0][left], sides[1][right]);
-        if (!satisfies(join_, pair)) continue;
+    KeyMap<absl::InlinedVector<Number, 4>> right_by_key;
+    for_each(sides[1], [&](std::size_t right, const Row& row) {
+      if (join_key_into(key_, join_, 1, row)) right_by_key[key_].push_back(right);
+    });
+    std::array matched = {std::vector<bool>(sides[0].size()), std::vector<bool>(sides[1].size())};
+    for_each(sides[0], [&](std::size_t left, const Row& row) {
+      const auto key = join_key_into(key_, join_, 0, row) ? right_by_key.find(key_) : std::nullopt;
+      if (!key) return;
+      for (const Number right : right_by_key[*key]) {
+        pair_into(pair_, 0, row, sides[1][right].unpack(other_));
+        if (!satisfies(join_, pair_)) continue;
         matched[0][left] = matched[1][right] = true;
-        if (!join_.only_tests()) emit(Op::Insert, pair);
+        if (!join_.only_tests()) emit(Op::Insert, pair_);
       }
-    }
+    });
+    if (join_.kind == Join::Inner) return;
     for (const std::size_t side : {0U, 1U})
-      for (std::size_t i = 0; i < sides[side].size(); ++i)
-        if (const std::optional<Row> result = unpaired(node_, side, sides[side][i], matched[side][i]))
+      for_each(sides[side], [&](std::size_t place, const Row& row) {
+        if (const std::optional<Row> result = unpaired(node_, side, row, matched[side][place]))
           emit(Op::Insert, *result);
+      });
   }
 
-  std::size_t entries(const Sides& sides) const override { return sides[0].size() + sides[1].size(); }
+  std::size_t entries(const Sides& sides) override { return sides[0].size() + sides[1].size(); }
 
   const Join& join_;
+  Row row_;
+  Row other_;
+  Row key_;
+  Row pair_;
 };
 
 }  // namespace

@@ -4,8 +4,10 @@
 
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
-#include "sim/stages/groups.hpp"
-#include "sim/stages/time_queue.hpp"
+#include "sim/stages/stage.hpp"
+#include "sim/state/groups.hpp"
+#include "sim/state/packed_row.hpp"
+#include "sim/state/time_queue.hpp"
 
 namespace tidemark {
 namespace {
@@ -14,20 +16,32 @@ struct TimedRow {
   Row row;
   Context met;
   Millis time = 0;
+  Number partition = 0;
 };
 
 /// Holds rows until time reaches them, and releases those of each time together.
 class WaitingStage : public Stage {
  protected:
+  struct Waiting {
+    PackedRow row;
+    Context met;
+    Number partition = 0;
+  };
+
   WaitingStage(const Node& node, Runtime& runtime, Column::Time kind, std::size_t column)
       : Stage(node, runtime), kind_(kind), column_(column) {}
 
-  virtual void release(std::vector<TimedRow>& peers) = 0;
+  virtual void release(std::span<TimedRow> peers) = 0;
+  virtual void prefetch_release(const TimeQueue<Waiting>::Stretch& stretch) const {
+    for (const auto& [when, each] : stretch) each.row.prefetch();
+  }
 
   Millis time(const Row& row) const { return time_of(row, column_, kind_ == Column::ProcessingTime, now_); }
-  void hold(const Row& row) { waiting_.push(time(row), {row, now_, time(row)}); }
+  void hold(const Row& row, Number partition = 0) {
+    waiting_.push(time(row), {PackedRow(row), now_, partition});
+  }
 
-  void describe(OperatorState& state) const override {
+  void describe(OperatorState& state) override {
     state.waiting_rows = waiting_.size();
     state.entries += state.waiting_rows;
   }
@@ -37,21 +51,23 @@ class WaitingStage : public Stage {
     const Millis reached = progress(kind_, now_);
     if (reached == progress(kind_, before_)) return;
     const auto is_due = [&](Millis when) { return when <= reached; };
-    const auto warn = [](const auto& stretch) {
-      for (const auto& [when, each] : stretch) prefetch(each.row);
+    const auto next = [&] {
+      return waiting_.pop(is_due, [&](const auto& stretch) { prefetch_release(stretch); });
     };
-    const auto next = [&] { return waiting_.pop(is_due, warn); };
-    for (auto due = next(); due; peers_.clear()) {
-      for (const Millis when = due->first; due && due->first == when; due = next())
-        peers_.push_back(std::move(due->second));
-      release(peers_);
+    for (auto due = next(); due;) {
+      std::size_t count = 0;
+      for (const Millis when = due->first; due && due->first == when; due = next()) {
+        TimedRow& peer = count++ < peers_.size() ? peers_[count - 1] : peers_.emplace_back();
+        peer = {std::move(due->second.row.unpack(peer.row)), due->second.met, when, due->second.partition};
+      }
+      release({peers_.data(), count});
     }
   }
 
   Column::Time kind_;
   std::size_t column_;
-  TimeQueue<TimedRow> waiting_;
-  std::vector<TimedRow> peers_;
+  TimeQueue<Waiting> waiting_;
+  std::vector<TimedRow> peers_;  ///< Never shortened, so that their rows are used again.
 };
 
 class SortStage final : public WaitingStage {
@@ -67,7 +83,7 @@ class SortStage final : public WaitingStage {
       hold(row);
   }
 
-  void release(std::vector<TimedRow>& peers) override {
+  void release(std::span<TimedRow> peers) override {
     last_released_ = peers.front().time;
     if (peers.size() > 1)
       std::ranges::stable_sort(peers, [&](const TimedRow& a, const TimedRow& b) {
@@ -82,8 +98,13 @@ class SortStage final : public WaitingStage {
 
 /// The frame of a partition's latest row.
 struct Frame {
-  Group group;
-  std::list<TimedRow> rows;  ///< Only if it is bounded.
+  struct Member {
+    PackedRow row;
+    Context met;
+    Millis time = 0;
+  };
+
+  Prefetchable<std::list<Member>> members;  ///< Only if it is bounded.
   Millis last = no_watermark;
 };
 
@@ -94,43 +115,48 @@ class Framer {
     for (const AggregateCall& call : over.calls) with_peers_.push_back(includes_peers(over, call));
   }
 
-  void announce(Frame& frame, const TimedRow& row) {
-    add(frame, row, true);
-    if (!over_.by_rows) slide(frame, row);
+  void announce(const TimedRow& row) {
+    add(row, true);
+    if (!over_.by_rows) slide(row);
   }
 
-  const Row& complete(Frame& frame, const TimedRow& row) {
-    add(frame, row, false);
-    if (over_.by_rows) slide(frame, row);
-    result_ = row.row;
-    Aggregator::append_results(frame.group, result_);
-    return result_;
+  const Row& complete(const TimedRow& row) {
+    add(row, false);
+    if (over_.by_rows) slide(row);
+    return frames.groups.results(row.partition, row.row, {}, result_);
   }
+
+  KeyedGroups<Frame> frames;  ///< By partition.
 
  private:
-  void add(Frame& frame, const TimedRow& row, bool with_peers) {
-    for (std::size_t call = 0; call < over_.calls.size(); ++call)
-      if (with_peers_[call] == with_peers)
-        aggregator_.update(frame.group, call, Op::Insert, row.row, row.met);
+  void add(const TimedRow& row, bool with_peers) {
+    aggregator_.update(frames.groups, row.partition, Op::Insert, row.row, row.met,
+                       [&](std::size_t call) { return with_peers_[call] == with_peers; });
   }
 
-  void slide(Frame& frame, const TimedRow& row) {
-    frame.last = row.time;
+  void slide(const TimedRow& row) {
+    auto& [members, last] = frames[row.partition];
+    last = row.time;
     if (!over_.preceding) return;
-    frame.rows.push_back(row);
-    for (; !in_frame(over_, row.time, frame.rows.front().time, frame.rows.size() - 1); frame.rows.pop_front())
-      aggregator_.update(frame.group, Op::Delete, frame.rows.front().row, frame.rows.front().met);
+    const auto update = [&](Op op, const Frame::Member& member) {
+      aggregator_.update(frames.groups, row.partition, op, member.row.unpack(member_), member.met);
+    };
+    members.push_back({PackedRow(row.row), row.met, row.time});
+    for (; !in_frame(over_, row.time, members.front().time, members.size() - 1); members.pop_front())
+      update(Op::Delete, members.front());
+    members.note_place();
     // When the first of equal values leaves, the value's place in the order changes.
     if (std::ranges::none_of(over_.calls,
                              [](const AggregateCall& call) { return call.distinct && call.order_sensitive; }))
       return;
-    frame.group = {};
-    for (const TimedRow& each : frame.rows) aggregator_.update(frame.group, Op::Insert, each.row, each.met);
+    frames.groups.reset(row.partition);
+    for (const Frame::Member& member : members) update(Op::Insert, member);
   }
 
   const Over& over_;
   Aggregator aggregator_;
   std::vector<bool> with_peers_;
+  Row member_;
   Row result_;
 };
 
@@ -139,43 +165,53 @@ class OverStage final : public WaitingStage {
   OverStage(const Over& over, const Node& node, Runtime& runtime)
       : WaitingStage(node, runtime, over.time, over.order[0].column), over_(over), framer_(over) {}
 
- private:
-  Frame& frame_of(const Row& row) {
+  bool wants_hints() const override { return framer_.frames.outgrows_cache(); }
+  void expect(std::size_t /*side*/, const Row& row) override {
     pick_into(key_, row, over_.partition);
-    return frames_[key_];
+    prefetcher_.expect(framer_.frames, hash_of(key_));
   }
 
+ private:
   void change(std::size_t /*side*/, Op /*op*/, const Row& row, const Context& met) override {
-    const Millis last = over_.preceding ? frame_of(row).last : no_watermark;
+    pick_into(key_, row, over_.partition);
+    const Number partition = framer_.frames.add(key_).first;
+    const Millis last = over_.preceding ? framer_.frames[partition].last : no_watermark;
     if (may_find_history_gone(over_, time(row), now_.watermark, last))
       runtime_.observer.unspecified(node_, "a late row of a bounded OVER may find its history gone");
     if (is_late(over_, node_, time(row), now_.watermark, last)) return report_late(row);
-    if (waits(over_)) return hold(row);
-    std::vector<TimedRow> alone = {{row, met, time(row)}};
-    release(alone);
+    if (waits(over_)) return hold(row, partition);
+    TimedRow alone{row, met, time(row), partition};
+    release({&alone, 1});
   }
 
-  void release(std::vector<TimedRow>& peers) override {
-    for (const TimedRow& each : peers) framer_.announce(frame_of(each.row), each);
-    for (const TimedRow& each : peers) emit(Op::Insert, framer_.complete(frame_of(each.row), each));
+  void prefetch_release(const TimeQueue<Waiting>::Stretch& stretch) const override {
+    WaitingStage::prefetch_release(stretch);
+    if (!wants_hints()) return;
+    for (const auto& [when, each] : stretch) framer_.frames.prefetch(each.partition);
+    for (const auto& [when, each] : stretch) framer_.frames[each.partition].members.prefetch();
   }
 
-  void describe(OperatorState& state) const override {
+  void release(std::span<TimedRow> peers) override {
+    for (const TimedRow& each : peers) framer_.announce(each);
+    for (const TimedRow& each : peers) emit(Op::Insert, framer_.complete(each));
+  }
+
+  void describe(OperatorState& state) override {
     WaitingStage::describe(state);
-    for (const auto& [key, frame] : frames_) state.entries += 1 + frame.rows.size();
+    for (Number partition = 0; partition < framer_.frames.extent(); ++partition)
+      state.entries += 1 + framer_.frames[partition].members.size();
   }
 
   const Over& over_;
   Framer framer_;
-  ByRow<Frame> frames_;
+  KeyPrefetcher<KeyMap<Frame>> prefetcher_;
   Row key_;
 };
 
 /// OVER ordered by an ordinary column: a change revises the results of the rows after it.
 class RevisingOver final : public Stage {
  public:
-  RevisingOver(const Over& over, const Node& node, Runtime& runtime)
-      : Stage(node, runtime), over_(over), framer_(over) {}
+  RevisingOver(const Over& over, const Node& node, Runtime& runtime) : Stage(node, runtime), over_(over) {}
 
  private:
   struct Shown : TimedRow {
@@ -193,10 +229,11 @@ class RevisingOver final : public Stage {
       emit(Op::Delete, leaving->result);
       rows.erase(leaving);
     }
-    Frame frame;
+    Framer framer(over_);
+    framer.frames.add(key);
     for (auto first = rows.begin(), last = first; first != rows.end();) {
-      for (; last != rows.end() && !before(first->row, last->row); ++last) framer_.announce(frame, *last);
-      for (; first != last; ++first) show(*first, framer_.complete(frame, *first));
+      for (; last != rows.end() && !before(first->row, last->row); ++last) framer.announce(*last);
+      for (; first != last; ++first) show(*first, framer.complete(*first));
     }
     if (rows.empty()) partitions_.erase(key);
   }
@@ -208,13 +245,12 @@ class RevisingOver final : public Stage {
     emit(is_new ? Op::Insert : Op::UpdateAfter, shown.result = result);
   }
 
-  void describe(OperatorState& state) const override {
-    for (const auto& [key, rows] : partitions_) state.entries += rows.size();
+  void describe(OperatorState& state) override {
+    for (Number key = 0; key < partitions_.extent(); ++key) state.entries += partitions_[key].size();
   }
 
   const Over& over_;
-  Framer framer_;
-  ByRow<std::vector<Shown>> partitions_;
+  KeyMap<std::vector<Shown>> partitions_;
 };
 
 }  // namespace

@@ -1,9 +1,10 @@
 // Top-N, LIMIT and deduplication.
 #include <absl/container/btree_set.h>
+#include <absl/container/inlined_vector.h>
 
 #include "model/rows.hpp"
 #include "sim/stages/attached_windows.hpp"
-#include "sim/stages/groups.hpp"
+#include "sim/state/change_line.hpp"
 
 namespace tidemark {
 namespace {
@@ -16,10 +17,13 @@ struct Contender {
 struct RanksBefore {
   const Rank* rank = nullptr;
 
-  bool operator()(const Contender& a, const Contender& b) const {
-    const std::weak_ordering order = compare_rows(a.row, b.row, rank->order);
+  bool operator()(std::span<const Value> a, std::span<const Value> b, std::strong_ordering arrival) const {
+    const std::weak_ordering order = compare_rows(a, b, rank->order);
     if (order != 0) return order < 0;
-    return rank->ties == Rank::LastArrived ? a.arrival > b.arrival : a.arrival < b.arrival;
+    return rank->ties == Rank::LastArrived ? arrival > 0 : arrival < 0;
+  }
+  bool operator()(const Contender& a, const Contender& b) const {
+    return (*this)(a.row, b.row, a.arrival <=> b.arrival);
   }
 };
 
@@ -33,25 +37,41 @@ class RankStage final : public Stage {
   RankStage(const Rank& rank, const Node& node, Runtime& runtime)
       : Stage(node, runtime), rank_(rank), places_(rank.last - std::min(rank.last, rank.first - 1)) {}
 
+  bool wants_hints() const override { return partitions_.outgrows_cache(); }
+  void expect(std::size_t /*side*/, const Row& row) override {
+    pick_into(key_, row, rank_.partition);
+    const auto prefetch_rows = [&](Number partition) {
+      constexpr std::size_t few = 4;
+      if (const Ranking& shown = partitions_[partition].shown; shown.size() <= few)
+        for (const Contender& each : shown) prefetch(std::span(each.row));
+    };
+    prefetcher_.expect(
+        partitions_, hash_of(key_), [&](Number partition) { partitions_[partition].shown.prefetch(); },
+        prefetch_rows);
+  }
+
  private:
   struct Partition {
-    explicit Partition(RanksBefore order) : skipped(order), shown(order), others(order) {}
+    explicit Partition(RanksBefore order = {}) : skipped(order), shown(order), others(order) {}
 
     std::size_t size() const { return skipped.size() + shown.size() + others.size(); }
 
     Ranking skipped;  ///< Before the first place that is shown.
-    Ranking shown;
+    Prefetchable<Ranking> shown;
     Ranking others;  ///< Only over changing rows, where they may move up.
   };
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& /*met*/) override {
     pick_into(key_, row, rank_.partition);
-    Partition& partition = partitions_.try_emplace(key_, RanksBefore{&rank_}).first->second;
+    const auto [number, is_new] = partitions_.add(key_);
+    Partition& partition = partitions_[number];
+    if (is_new) partition = Partition({&rank_});
     if (adds(op))
       add(partition, row);
     else
       remove(partition, {row, take_oldest(arrivals_of_, row)});
-    if (partition.size() == 0) partitions_.erase(key_);
+    partition.shown.note_place();
+    if (partition.size() == 0) partitions_.erase(number);
   }
 
   void add(Partition& partition, const Row& row) {
@@ -109,69 +129,89 @@ class RankStage final : public Stage {
   }
 
   void forget(std::size_t /*side*/, const Row& key) override { partitions_.erase(key); }
-  void describe(OperatorState& state) const override {
-    for (const auto& [key, partition] : partitions_) state.entries += partition.size();
+  void describe(OperatorState& state) override {
+    for (Number key = 0; key < partitions_.extent(); ++key) state.entries += partitions_[key].size();
   }
 
   const Rank& rank_;
   std::size_t places_;  ///< How many are shown.
-  ByRow<Partition> partitions_;
-  ByRow<std::vector<std::uint64_t>> arrivals_of_;
+  KeyMap<Partition> partitions_;
+  KeyMap<std::vector<std::uint64_t>> arrivals_of_;
+  KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   std::uint64_t arrivals_ = 0;
   Row key_;
 };
 
-/// A heap, with the last in rank on top.
-struct Leaders : absl::InlinedVector<Contender, 1> {};
+struct Leader {
+  Number row = 0;
+  std::uint64_t arrival = 0;
+};
 
-void prefetch(const Leaders& leaders) {
-  for (const Contender& leader : leaders) tidemark::prefetch(leader.row);
-}
+/// Each partition has a heap, with the last in rank on top.
+struct WindowLeaders : KeyMap<absl::InlinedVector<Leader, 1>> {
+  Shelf<Value> rows;
+};
 
-class WindowRank final : public AttachedWindows<InOrder<Leaders>> {
+class WindowRank final : public AttachedWindows<WindowLeaders> {
  public:
   WindowRank(const Rank& rank, const Node& node, Runtime& runtime)
-      : AttachedWindows(node, runtime, rank.window->window), rank_(rank), within_window_(rank.partition) {
+      : AttachedWindows(node, runtime, rank.window->window),
+        rank_(rank),
+        within_window_(rank.partition),
+        line_(std::bind_front(&WindowRank::offer, this)) {
     std::erase_if(within_window_, [&](std::size_t column) {
       return column == rank.window->start || column == rank.window->end;
     });
   }
 
  private:
-  void change(std::size_t /*side*/, Op /*op*/, const Row& row, const Context& /*met*/) override {
-    InOrder<Leaders>* partitions = admit(rank_.window->of(row), row);
-    if (partitions == nullptr) return;
-    pick_into(key_, row, within_window_);
-    Leaders& leaders = (*partitions)[key_];
-    if (leaders.size() < rank_.last) {
-      leaders.emplace_back();
-    } else {
-      if (leaders.empty() || stays_ahead(rank_, leaders.front().row, row)) return;
-      std::ranges::pop_heap(leaders, RanksBefore{&rank_});
-    }
-    leaders.back().row = row;
-    leaders.back().arrival = ++arrivals_;
-    std::ranges::push_heap(leaders, RanksBefore{&rank_});
+  auto ranks_before(const WindowLeaders& window) const {
+    return [&](Leader a, Leader b) {
+      return RanksBefore{&rank_}(window.rows.run(a.row), window.rows.run(b.row), a.arrival <=> b.arrival);
+    };
   }
 
-  void release(Span /*span*/, InOrder<Leaders>& partitions) override {
-    partitions.drain([&](const StoredKey& /*key*/, Leaders& leaders) {
-      std::ranges::sort_heap(leaders, RanksBefore{&rank_});
-      for (std::size_t place = rank_.first; place <= leaders.size(); ++place)
-        emit(Op::Insert, ranked(rank_, leaders[place - 1].row, place));
+  void change(std::size_t /*side*/, Op /*op*/, const Row& row, const Context& /*met*/) override {
+    WindowLeaders* window = admit(rank_.window->of(row), row);
+    if (window == nullptr) return;
+    line_.push(*window, [&](Row& key, Row& offered) {
+      pick_into(key, row, within_window_);
+      offered = row;
     });
   }
 
-  std::size_t entries(const InOrder<Leaders>& partitions) const override {
-    std::size_t rows = 0;
-    for (const auto& [key, leaders] : partitions) rows += leaders.size();
-    return rows;
+  void offer(WindowLeaders& window, Number partition, const Row& row) {
+    auto& leaders = window[partition];
+    if (leaders.size() < rank_.last) {
+      leaders.push_back({window.rows.take(row), ++arrivals_});
+    } else {
+      if (leaders.empty() || stays_ahead(rank_, window.rows.run(leaders.front().row), row)) return;
+      std::ranges::pop_heap(leaders, ranks_before(window));
+      std::ranges::copy(row, window.rows.run(leaders.back().row).begin());
+      leaders.back().arrival = ++arrivals_;
+    }
+    std::ranges::push_heap(leaders, ranks_before(window));
+  }
+
+  void release(Span /*span*/, WindowLeaders& window) override {
+    line_.flush();
+    for (Number partition = 0; partition < window.extent(); ++partition) {
+      auto& leaders = window[partition];
+      std::ranges::sort_heap(leaders, ranks_before(window));
+      for (std::size_t place = rank_.first; place <= leaders.size(); ++place)
+        emit(Op::Insert, ranked(rank_, window.rows.run(leaders[place - 1].row), place));
+    }
+  }
+
+  std::size_t entries(const WindowLeaders& window) override {
+    line_.flush();
+    return window.rows.size();
   }
 
   const Rank& rank_;
   Columns within_window_;  ///< The partition's other columns.
+  ChangeLine<WindowLeaders, Row> line_;
   std::uint64_t arrivals_ = 0;
-  Row key_;
 };
 
 class KeepFirstStage final : public Stage {
@@ -186,9 +226,9 @@ class KeepFirstStage final : public Stage {
     const Millis time = time_of(row, first_.time, false, met);
     if (is_late(first_, node_, time, now_.watermark, settings())) return report_late(row);
     pick_into(key_, row, first_.partition);
-    const auto [entry, is_new] = candidates_.try_emplace(key_);
+    const auto [partition, is_new] = candidates_.add(key_);
     if (!waits(first_, settings())) return is_new ? give_out(row) : void();
-    std::optional<Waiting::iterator>& candidate = entry->second;
+    std::optional<Waiting::iterator>& candidate = candidates_[partition];
     if (!is_new && (!candidate || (*candidate)->first <= time)) return;
     if (candidate) waiting_.erase(*candidate);
     candidate = waiting_.emplace(time, row);
@@ -209,14 +249,14 @@ class KeepFirstStage final : public Stage {
   }
 
   void forget(std::size_t /*side*/, const Row& key) override { candidates_.erase(key); }
-  void describe(OperatorState& state) const override {
+  void describe(OperatorState& state) override {
     state.entries = candidates_.size();
     state.waiting_rows = waiting_.size();
   }
 
   const KeepFirst& first_;
   Waiting waiting_;
-  ByRow<std::optional<Waiting::iterator>> candidates_;  ///< Nothing, once the partition's row is out.
+  KeyMap<std::optional<Waiting::iterator>> candidates_;  ///< Nothing, once the partition's row is out.
   Row key_;
 };
 

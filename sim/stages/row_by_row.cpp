@@ -1,4 +1,6 @@
 // Stages with no state: each change gives changes of the same kind.
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -14,6 +16,11 @@ class RowByRow final : public Stage {
  public:
   RowByRow(const Node& node, Runtime& runtime, Transform transform)
       : Stage(node, runtime), transform_(transform) {}
+
+  bool wants_hints() const override { return consumer_wants_hints(); }
+  void expect(std::size_t /*side*/, const Row& row) override {
+    transform_(row, now_, spare_, [&](const Row& result) { hint(result); });
+  }
 
  private:
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
@@ -105,6 +112,7 @@ StagePointer make_stage(const WindowTable& table, const Node& node, Runtime& run
                       const Millis wall = wall_time_of(row, table.time, window, met, settings);
                       const Runtime::Copying copying{&window, wall};
                       const auto* outer = std::exchange(runtime.copying, &copying);
+                      const absl::Cleanup restore = [&] { runtime.copying = outer; };
                       result.resize(row.size() + 3);
                       const auto bounds = std::ranges::copy(row, result.begin()).out;
                       for (auto span = first_window(window, wall, wall); span;
@@ -112,7 +120,6 @@ StagePointer make_stage(const WindowTable& table, const Node& node, Runtime& run
                         std::ranges::move(window_columns(window, *span, settings), bounds);
                         send(result);
                       }
-                      runtime.copying = outer;
                     });
 }
 

@@ -3,9 +3,10 @@
 
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
-#include "sim/stages/groups.hpp"
-#include "sim/stages/session_set.hpp"
-#include "sim/stages/time_queue.hpp"
+#include "sim/stages/stage.hpp"
+#include "sim/state/groups.hpp"
+#include "sim/state/session_set.hpp"
+#include "sim/state/time_queue.hpp"
 
 namespace tidemark {
 namespace {
@@ -22,21 +23,34 @@ class SessionStage final : public Stage {
     if (aggregate_ != nullptr) aggregator_.emplace(aggregate_->calls, false);
   }
 
+  bool wants_hints() const override { return partitions_.outgrows_cache(); }
+  void expect(std::size_t /*side*/, const Row& row) override {
+    prefetcher_.expect(partitions_, hash_of(key_of(row, now_)),
+                       [&](Number number) { partitions_[number].sessions.by_start.prefetch(); });
+  }
+
  private:
   struct Member {
     Row row;
     Context met;
   };
   /// A retraction can split a session, so over changing rows it keeps them, and aggregates when it closes.
-  struct Contents {
-    Group group;
-    std::vector<Member> members;
-  };
-  using Sessions = SessionSet<Contents>;
+  using Members = std::vector<Member>;
+  /// Each session has a number, in `members_` and in `groups_`.
+  using Sessions = SessionSet<Number>;
   struct Partition {
     Sessions sessions;
     Millis alarm = end_of_time;  ///< At or before its first session's end.
+    Number first = 0;            ///< Its first session, to prefetch.
   };
+
+  const Row& key_of(const Row& row, const Context& met) {
+    if (table_ != nullptr)
+      pick_into(key_, row, table_->partition);
+    else
+      evaluate_into(key_, aggregate_->keys, row, met);
+    return key_;
+  }
 
   Span own_window(const Row& row, const Context& met) const {
     const Millis wall = wall_time_of(row, time_, window_, met, settings());
@@ -44,12 +58,8 @@ class SessionStage final : public Stage {
   }
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
-    if (table_ != nullptr)
-      pick_into(key_, row, table_->partition);
-    else
-      evaluate_into(key_, aggregate_->keys, row, met);
-    const auto partition = partitions_.try_emplace(key_).first;
-    Sessions& sessions = partition->second.sessions;
+    const Number partition = partitions_.add(key_of(row, met)).first;
+    Sessions& sessions = partitions_[partition].sessions;
     if (!(adds(op) ? add(sessions, row, met, true) : remove(sessions, row, met)))
       report_late(row, {own_window(row, met)});
     set_alarm(partition);
@@ -60,16 +70,18 @@ class SessionStage final : public Stage {
     const Span own = own_window(row, met);
     const auto reach = sessions.reach(own, settings());
     if (may_be_late && is_late(window_, own, reach.merged, now_, settings())) return false;
-    Contents& session = sessions.merge(reach, [&](Contents& whole, Contents& part) {
+    Number& session = sessions.merge(reach, [&](Number whole, Number part) {
       if (keeps_rows_)
-        std::ranges::move(part.members, std::back_inserter(whole.members));
+        std::ranges::move(members_[part], std::back_inserter(members_[whole]));
       else
-        aggregator_->merge(whole.group, part.group);
+        aggregator_->merge(groups_, whole, groups_, part);
+      discard(part);
     });
+    if (reach.count == 0) session = members_.take();
     if (keeps_rows_)
-      session.members.push_back({row, met});
+      members_[session].push_back({row, met});
     else
-      aggregator_->update(session.group, Op::Insert, row, met);
+      aggregator_->update(groups_, session, Op::Insert, row, met);
     return true;
   }
 
@@ -77,67 +89,78 @@ class SessionStage final : public Stage {
     const Span own = own_window(row, met);
     auto session = sessions.by_start.upper_bound(own.start);
     if (session == sessions.by_start.begin()) return false;
-    std::vector<Member>& members = (--session)->second.contents.members;
+    const Number old = (--session)->second.contents;
+    Members& members = members_[old];
     const auto member = std::ranges::find(members, row, &Member::row);
     if (member == members.end()) return false;
     members.erase(member);
-    const auto old = sessions.by_start.extract(session);
-    for (const Member& each : old.mapped().contents.members) add(sessions, each.row, each.met, false);
+    sessions.by_start.erase(session);
+    for (const Member& each : members) add(sessions, each.row, each.met, false);
+    discard(old);
     return true;
   }
 
+  void discard(Number session) {
+    members_.give_back(session);
+    if (session < groups_.size()) groups_.reset(session);
+  }
+
   /// A session that grows keeps its alarm, which then rings early and is set again.
-  void set_alarm(ByRow<Partition>::iterator entry) {
-    Partition& partition = entry->second;
-    if (partition.sessions.by_start.empty()) return partitions_.erase(entry);
-    const Millis end = partition.sessions.by_start.begin()->second.end;
-    if (end < partition.alarm) alarms_.push(partition.alarm = end, entry->first);
+  void set_alarm(Number number) {
+    Partition& partition = partitions_[number];
+    if (partition.sessions.by_start.empty()) return partitions_.erase(number);
+    partition.sessions.by_start.note_place();
+    const auto [end, session] = partition.sessions.by_start.begin()->second;
+    partition.first = session;
+    if (end < partition.alarm) alarms_.push(partition.alarm = end, number);
+  }
+
+  void prefetch_closing(const TimeQueue<Number>::Stretch& alarms) const {
+    if (!partitions_.outgrows_cache()) return;
+    for (const auto& [end, number] : alarms) partitions_.prefetch(number);
+    for (const auto& [end, number] : alarms) {
+      partitions_.prefetch_erasure(number);
+      partitions_[number].sessions.by_start.prefetch();
+      prefetch(&members_[partitions_[number].first]);
+      groups_.prefetch(partitions_[number].first);
+    }
   }
 
   void finish_step() override {
     if (progress(window_, now_) == progress(window_, before_)) return;
     const auto is_due = [&](Millis end) { return is_closed(window_, end, now_, settings()); };
-    const auto warn = [&](const auto& stretch) {
-      for (const auto& [end, key] : stretch) partitions_.prefetch(key);
-      for (const auto& [end, key] : stretch)
-        if (const auto found = partitions_.find(key); found != partitions_.end())
-          prefetch(found->second.sessions.by_start.begin()->second.contents.group);
-    };
-    while (const auto alarm = alarms_.pop(is_due, warn)) {
-      const auto& [end, key] = *alarm;
-      const auto partition = partitions_.find(key);
-      if (partition == partitions_.end() || partition->second.alarm != end) continue;
-      auto& sessions = partition->second.sessions.by_start;
-      if (sessions.begin()->second.end == end) {
-        auto closed = sessions.extract(sessions.begin());
-        release(key, {closed.key(), end}, closed.mapped().contents);
+    while (const auto alarm = alarms_.pop(is_due, [&](const auto& alarms) { prefetch_closing(alarms); })) {
+      const auto [end, number] = *alarm;
+      Partition& partition = partitions_[number];
+      if (partition.alarm != end) continue;
+      auto& sessions = partition.sessions.by_start;
+      if (const auto first = sessions.begin(); first->second.end == end) {
+        release(partitions_.key(number), {first->first, end}, first->second.contents);
+        sessions.erase(first);
       }
-      partition->second.alarm = end_of_time;
-      set_alarm(partition);
+      partition.alarm = end_of_time;
+      set_alarm(number);
     }
   }
 
-  void release(const StoredKey& key, Span span, Contents& session) {
+  void release(KeyView key, Span span, Number session) {
     const std::array bounds = window_columns(window_, span, settings());
-    for (Member& member : session.members) {
+    for (Member& member : members_[session]) {
       if (table_ != nullptr)
         emit(Op::Insert, concat(std::move(member.row), bounds));
       else
-        aggregator_->update(session.group, Op::Insert, member.row, member.met);
+        aggregator_->update(groups_, session, Op::Insert, member.row, member.met);
     }
-    if (aggregate_ != nullptr) {
-      result_.assign(key.begin(), key.end());
-      Aggregator::append_results(session.group, result_);
-      emit(Op::Insert, result_ = concat(std::move(result_), bounds));
-    }
+    if (aggregate_ != nullptr) emit(Op::Insert, groups_.results(session, key, bounds, result_));
+    discard(session);
     runtime_.observer.closed(node_, span);
   }
 
-  void describe(OperatorState& state) const override {
-    for (const auto& [key, partition] : partitions_)
-      for (const auto& [start, session] : partition.sessions.by_start) {
+  void describe(OperatorState& state) override {
+    for (Number partition = 0; partition < partitions_.extent(); ++partition)
+      for (const auto& [start, session] : partitions_[partition].sessions.by_start) {
         state.open_windows.push_back({start, session.end});
-        state.entries += keeps_rows_ ? session.contents.members.size() : 1;
+        state.entries += keeps_rows_ ? members_[session.contents].size() : 1;
       }
     std::ranges::sort(state.open_windows);
   }
@@ -148,8 +171,11 @@ class SessionStage final : public Stage {
   std::size_t time_;
   bool keeps_rows_;
   std::optional<Aggregator> aggregator_;
-  ByRow<Partition> partitions_;
-  TimeQueue<StoredKey> alarms_;
+  KeyMap<Partition> partitions_;
+  Shelf<Members> members_;
+  Groups groups_;
+  TimeQueue<Number> alarms_;
+  KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   Row key_;
   Row result_;
 };

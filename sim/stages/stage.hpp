@@ -2,39 +2,11 @@
 // stage, inputs first, learns its new watermark. So a step's changes always come before its watermark.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
-
-#include <algorithm>
-
 #include "model/expiry.hpp"
 #include "sim/simulator.hpp"
+#include "sim/state/key_map.hpp"
 
 namespace tidemark {
-
-/// Most keys are one value, which then lies in the table itself.
-struct StoredKey : absl::InlinedVector<Value, 1> {
-  StoredKey(std::span<const Value> row) : InlinedVector(row.begin(), row.end()) {}
-  StoredKey(const Row& row) : StoredKey(std::span(row)) {}
-
-  Row row() const { return {begin(), end()}; }
-};
-
-struct KeyHash : RowHash {
-  using is_transparent = void;
-};
-
-struct SameKey {
-  using is_transparent = void;
-
-  bool operator()(std::span<const Value> a, std::span<const Value> b) const {
-    return std::ranges::equal(a, b);
-  }
-};
-
-/// Its order differs from run to run, so nothing that shows may depend on it.
-template <class Mapped>
-using ByRow = absl::flat_hash_map<StoredKey, Mapped, KeyHash, SameKey>;
 
 /// What the stages of one job share.
 struct Runtime {
@@ -77,9 +49,14 @@ class Stage {
     before_ = {watermark, now_.clock};
   }
 
+  /// Whether `expect` would pay: the state here, or in the stages that its results go to, is large.
+  virtual bool wants_hints() const { return false; }
+  /// A hint that this row is soon to come. It may only prefetch.
+  virtual void expect(std::size_t /*side*/, const Row& /*row*/) {}
+
   const Node& node() const { return node_; }
   const Context& now() const { return now_; }
-  virtual void describe(OperatorState& /*state*/) const {}
+  virtual void describe(OperatorState& /*state*/) {}
 
  protected:
   /// `met` is the present, or for a retraction the times that its row met.
@@ -95,6 +72,10 @@ class Stage {
     else
       runtime_.observer.changed(op, row);
   }
+  bool consumer_wants_hints() const {
+    return consumer_ != nullptr && consumer_->is_cheap_ && consumer_->wants_hints();
+  }
+  void hint(const Row& row) { consumer_->expect(side_, row); }
   void report_late(const Row& row, std::vector<Span> missed = {}, bool dropped = true) const {
     runtime_.observer.late({node_, row, now_.watermark, std::move(missed), dropped});
   }
@@ -114,45 +95,25 @@ class Stage {
   std::size_t side_ = 0;
   bool remembers_times_;  ///< So that a retraction computes what its row did.
   bool is_plain_;
-  ByRow<std::vector<Context>> times_met_;
+  bool is_cheap_;  ///< To evaluate a second time, for a hint.
+  KeyMap<std::vector<Context>> times_met_;
 };
 
 using StagePointer = std::unique_ptr<Stage>;
-
-/// Evaluates into a row that is used again, to spare an allocation.
-inline void evaluate_into(Row& values, const std::vector<Expr>& exprs, const Row& row,
-                          const Context& context) {
-  if (values.size() != exprs.size()) values.resize(exprs.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (exprs[i].kind == Expr::Column)
-      values[i] = row[exprs[i].column];
-    else
-      values[i] = evaluate(exprs[i], row, context);
-  }
-}
 
 inline void pick_into(Row& values, const Row& row, const Columns& columns) {
   values.resize(columns.size());
   for (std::size_t i = 0; i < columns.size(); ++i) values[i] = row[columns[i]];
 }
 
-constexpr std::size_t cache_line = 64;
-
-inline void prefetch_bytes(const void* start, std::size_t size) {
-  for (std::size_t at = 0; at < size; at += cache_line)
-    __builtin_prefetch(static_cast<const char*>(start) + at);
-  asm volatile("");  // Or else GCC finds that the function does nothing, and drops the call.
-}
-
-inline void prefetch(const Row& row) { prefetch_bytes(row.data(), row.size() * sizeof(Value)); }
-
 /// Removes and returns the oldest item under `key`, which must have one.
 template <class Item>
-Item take_oldest(ByRow<std::vector<Item>>& items, const Row& key) {
-  std::vector<Item>& queue = items.at(key);
+Item take_oldest(KeyMap<std::vector<Item>>& items, const Row& key) {
+  const Number number = items.find(key).value();
+  std::vector<Item>& queue = items[number];
   Item oldest = std::move(queue.front());
   queue.erase(queue.begin());
-  if (queue.empty()) items.erase(key);
+  if (queue.empty()) items.erase(number);
   return oldest;
 }
 

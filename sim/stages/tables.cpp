@@ -14,11 +14,17 @@ class ScanStage final : public Stage {
   ScanStage(const Scan& scan, const Node& node, Runtime& runtime)
       : Stage(node, runtime), scan_(scan), table_(runtime.plan.tables[scan.table]) {}
 
+  bool wants_hints() const override { return !scan_.history && consumer_wants_hints(); }
+  void expect(std::size_t /*side*/, const Row& given) override { hint(scanned(given, now_)); }
+
  private:
-  void change(std::size_t /*side*/, Op op, const Row& given, const Context& met) override {
+  const Row& scanned(const Row& given, const Context& met) {
     const bool computes_time = table_.event_time && table_.event_time->kind != Expr::Column;
-    if (computes_time) computed_ = scanned_row(table_, given, met);
-    const Row& row = computes_time ? computed_ : given;
+    return computes_time ? computed_ = scanned_row(table_, given, met) : given;
+  }
+
+  void change(std::size_t /*side*/, Op op, const Row& given, const Context& met) override {
+    const Row& row = scanned(given, met);
     if (is_late_at_source(table_, given, met, settings())) return report_late(row);
     if (table_.mode == Table::Retract) count(op, given);
     if (scan_.history) {
@@ -35,34 +41,34 @@ class ScanStage final : public Stage {
       ++counts_[row];
       return;
     }
-    const auto found = counts_.find(row);
-    if (found == counts_.end())
-      throw absent_row(runtime_.plan, {Step::Change, scan_.table, op, row}, runtime_.step);
-    if (--found->second == 0) counts_.erase(found);
+    const std::optional<Number> found = counts_.find(row);
+    if (!found) throw absent_row(runtime_.plan, {Step::Change, scan_.table, op, row}, runtime_.step);
+    if (--counts_[*found] == 0) counts_.erase(*found);
   }
 
   void upsert(Op op, const Row& row) {
     if (op == Op::UpdateBefore) return;
     pick_into(key_, row, table_.key);
     expiry_[0].visit(key_, now_.clock, true);
-    const auto found = latest_.find(key_);
-    if (found == latest_.end()) {
+    const std::optional<Number> found = latest_.find(key_);
+    if (!found) {
       if (adds(op)) emit(Op::Insert, latest_[key_] = row);
-    } else if (!adds(op)) {
-      emit(Op::Delete, latest_.extract(found).mapped());
-    } else if (found->second != row || scan_.ttl > 0) {
-      emit(Op::UpdateBefore, found->second);
-      emit(Op::UpdateAfter, found->second = row);
+    } else if (Row& latest = latest_[*found]; !adds(op)) {
+      emit(Op::Delete, latest);
+      latest_.erase(*found);
+    } else if (latest != row || scan_.ttl > 0) {
+      emit(Op::UpdateBefore, latest);
+      emit(Op::UpdateAfter, latest = row);
     }
   }
 
   void forget(std::size_t /*side*/, const Row& key) override { latest_.erase(key); }
-  void describe(OperatorState& state) const override { state.entries = counts_.size() + latest_.size(); }
+  void describe(OperatorState& state) override { state.entries = counts_.size() + latest_.size(); }
 
   const Scan& scan_;
   const Table& table_;
-  ByRow<std::size_t> counts_;
-  ByRow<Row> latest_;
+  KeyMap<std::size_t> counts_;
+  KeyMap<Row> latest_;
   Row computed_;
   Row key_;
 };
@@ -82,9 +88,9 @@ class SetStage final : public Stage {
     if (before != after) emit(after > before ? Op::Insert : Op::Delete, row);
   }
 
-  void describe(OperatorState& state) const override { state.entries = counts_.size(); }
+  void describe(OperatorState& state) override { state.entries = counts_.size(); }
 
-  ByRow<std::array<std::size_t, 2>> counts_;
+  KeyMap<std::array<std::size_t, 2>> counts_;
 };
 
 /// A -U is not passed on, unless the step ends with no +U for its key.
@@ -124,18 +130,19 @@ class UpsertStage final : public Stage {
   }
 
   void show_last(const Row& key) {
-    const auto found = slots_.find(key);
-    if (found == slots_.end()) return;
-    Slot& slot = found->second;
-    if (slot.rows.empty())
-      emit(Op::Delete, *slots_.extract(found).mapped().shown);
-    else if (slot.shown != slot.rows.back())
+    const std::optional<Number> found = slots_.find(key);
+    if (!found) return;
+    if (Slot& slot = slots_[*found]; slot.rows.empty()) {
+      emit(Op::Delete, *slot.shown);
+      slots_.erase(*found);
+    } else if (slot.shown != slot.rows.back()) {
       emit(Op::UpdateAfter, slot.shown.emplace(slot.rows.back()));
+    }
   }
 
-  void describe(OperatorState& state) const override { state.entries = slots_.size(); }
+  void describe(OperatorState& state) override { state.entries = slots_.size(); }
 
-  ByRow<Slot> slots_;
+  KeyMap<Slot> slots_;
   Bag unsettled_;
 };
 

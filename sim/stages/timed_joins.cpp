@@ -1,8 +1,9 @@
 // Interval joins, temporal joins and lookup joins.
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
-#include "sim/stages/join_side.hpp"
-#include "sim/stages/time_queue.hpp"
+#include "sim/stages/join_rows.hpp"
+#include "sim/stages/stage.hpp"
+#include "sim/state/time_queue.hpp"
 
 namespace tidemark {
 namespace {
@@ -12,83 +13,121 @@ class IntervalJoin final : public Stage {
   IntervalJoin(const Node& node, Runtime& runtime)
       : Stage(node, runtime), join_(*node.as<Join>()), interval_(std::get<Join::Interval>(join_.timing)) {}
 
+  bool wants_hints() const override { return keys_.outgrows_cache(); }
+  void expect(std::size_t side, const Row& row) override {
+    if (join_key_into(key_, join_, side, row))
+      prefetcher_.expect(keys_, hash_of(key_), [&](Number key) {
+        for (const SameKey& rows : keys_[key]) rows.prefetch();
+      });
+  }
+
  private:
   struct Held {
-    Row row;
+    PackedRow row;
     bool matched = false;
   };
-  using ByTime = absl::btree_multimap<Millis, Held>;
-  struct Side {
-    ByRow<ByTime> by_key;
-    ByTime without_key;
-    TimeQueue<std::optional<StoredKey>> keys;  ///< One for each row.
+  /// The numbers of one input's rows, by time.
+  using SameKey = Prefetchable<absl::btree_multimap<Millis, Number>>;
+  using Keys = KeyMap<std::array<SameKey, 2>>;
+  struct Leaving {
+    Number row = 0;
+    std::optional<Number> key;
   };
 
   void change(std::size_t side, Op /*op*/, const Row& row, const Context& met) override {
     const Millis time = time_of(row, interval_.time[side], interval_.processing, met);
     if (is_late(interval_, node_, side, time, now_.watermark, settings())) return report_late(row);
-    const std::optional<Row> key = join_key(join_, side, row);
-    Held arrival{row};
-    if (key) meet(side, *key, time, arrival);
+    const std::optional<Number> key =
+        join_key_into(key_, join_, side, row) ? std::optional(keys_.add(key_).first) : std::nullopt;
+    const bool matched = key && meet(side, row, time, keys_[*key][1 - side]);
     const bool is_kept = is_held(interval_, side, time, now_, settings());
     if (time < progress(interval_, now_)) {
       runtime_.observer.unspecified(node_, "a late row of an interval join may find its partners gone");
-      report_late(row, {}, !is_kept && !arrival.matched && !join_.pads(side));
+      report_late(row, {}, !is_kept && !matched && !join_.pads(side));
     }
-    if (!is_kept) return pad(side, arrival);
-    sides_[side].keys.push(time, key);
-    ByTime& same_key = key ? sides_[side].by_key[*key] : sides_[side].without_key;
-    if (key && join_.pads(side) && !same_key.empty() && time < same_key.begin()->first)
-      runtime_.observer.unspecified(node_,
-                                    "Flink may pad this row later, with the timer of another row of its key");
-    same_key.emplace(time, std::move(arrival));
+    if (is_kept) return hold(side, key, time, {PackedRow(row), matched});
+    pad(side, row, matched);
+    if (key) erase_if_unused(*key);
   }
 
-  void meet(std::size_t side, const Row& key, Millis time, Held& arrival) {
-    const auto others = sides_[1 - side].by_key.find(key);
-    if (others == sides_[1 - side].by_key.end()) return;
+  /// Emits its pairs, and says whether there are any.
+  bool meet(std::size_t side, const Row& row, Millis time, const SameKey& others) {
+    bool matched = false;
     const Millis earliest = side == 0 ? time - interval_.upper : time + interval_.lower;
-    for (auto other = others->second.lower_bound(earliest);
-         other != others->second.end() && other->first <= last_match(interval_, side, time); ++other) {
-      pair_into(pair_, side, arrival.row, other->second.row);
+    for (auto other = others.lower_bound(earliest);
+         other != others.end() && other->first <= last_match(interval_, side, time); ++other) {
+      Held& held = rows_[other->second];
+      pair_into(pair_, side, row, held.row.unpack(other_));
       if (!satisfies(join_, pair_)) continue;
-      arrival.matched = other->second.matched = true;
+      matched = held.matched = true;
       emit(Op::Insert, pair_);
     }
+    return matched;
   }
 
-  void pad(std::size_t side, const Held& held) {
-    if (const std::optional<Row> padded = unpaired(node_, side, held.row, held.matched))
-      emit(Op::Insert, *padded);
+  void hold(std::size_t side, std::optional<Number> key, Millis time, Held held) {
+    const Number number = rows_.take();
+    rows_[number] = std::move(held);
+    leaving_[side].push(time, {number, key});
+    if (!key) return;
+    SameKey& same_key = keys_[*key][side];
+    if (join_.pads(side) && !same_key.empty() && time < same_key.begin()->first)
+      runtime_.observer.unspecified(node_,
+                                    "Flink may pad this row later, with the timer of another row of its key");
+    same_key.emplace(time, number);
+    same_key.note_place();
+  }
+
+  void pad(std::size_t side, const Row& row, bool matched) {
+    if (const std::optional<Row> padded = unpaired(node_, side, row, matched)) emit(Op::Insert, *padded);
+  }
+
+  void erase_if_unused(Number key) {
+    if (keys_[key][0].empty() && keys_[key][1].empty()) keys_.erase(key);
+  }
+
+  void prefetch_leaving(std::size_t side, const TimeQueue<Leaving>::Stretch& stretch) const {
+    if (!keys_.outgrows_cache()) return;
+    for (const auto& [time, leaving] : stretch) {
+      prefetch(&rows_[leaving.row]);
+      if (leaving.key) keys_.prefetch(*leaving.key);
+    }
+    for (const auto& [time, leaving] : stretch) {
+      if (!leaving.key) continue;
+      keys_.prefetch_erasure(*leaving.key);
+      keys_[*leaving.key][side].prefetch();
+    }
   }
 
   void finish_step() override {
     for (const std::size_t side : {0U, 1U}) {
-      Side& held = sides_[side];
       const auto is_due = [&](Millis time) {
         return last_match(interval_, side, time) < progress(interval_, now_);
       };
-      const auto warn = [&](const auto& stretch) {
-        for (const auto& [time, key] : stretch)
-          if (key) held.by_key.prefetch(*key);
-      };
-      while (const auto due = held.keys.pop(is_due, warn)) {
-        const std::optional<StoredKey>& key = due->second;
-        ByTime& rows = key ? held.by_key.at(*key) : held.without_key;
-        pad(side, rows.begin()->second);
-        rows.erase(rows.begin());
-        if (key && rows.empty()) held.by_key.erase(*key);
+      const auto warn = [&](const auto& stretch) { prefetch_leaving(side, stretch); };
+      while (const auto due = leaving_[side].pop(is_due, warn)) {
+        const auto [row, key] = due->second;
+        if (join_.kind != Join::Inner) pad(side, rows_[row].row.unpack(other_), rows_[row].matched);
+        rows_.give_back(row);
+        if (!key) continue;
+        SameKey& same_key = keys_[*key][side];
+        same_key.erase(same_key.begin());
+        same_key.note_place();
+        erase_if_unused(*key);
       }
     }
   }
 
-  void describe(OperatorState& state) const override {
-    state.entries = sides_[0].keys.size() + sides_[1].keys.size();
-  }
+  void describe(OperatorState& state) override { state.entries = rows_.size(); }
 
   const Join& join_;
   const Join::Interval& interval_;
-  std::array<Side, 2> sides_;
+  Shelf<Held> rows_;
+  Keys keys_;
+  std::array<TimeQueue<Leaving>, 2> leaving_;
+  KeyPrefetcher<Keys> prefetcher_;
+  Row key_;
+  Row other_;
   Row pair_;
 };
 
@@ -114,9 +153,9 @@ class ProbeJoin final : public Stage {
     } else if (temporal_ != nullptr) {
       if (adds(op)) versions_[*key][time(1, row)] = row;
     } else if (adds(op)) {
-      table_.add(*key, row);
+      table_.add(1, table_.keys.add(*key).first, row);
     } else {
-      table_.remove(*key, row);
+      table_.remove(1, table_.keys.find(*key).value(), row);
     }
   }
 
@@ -137,8 +176,9 @@ class ProbeJoin final : public Stage {
         results.insert(results.end(), copies, pair);
     };
     const std::optional<Row> key = join_key(join_, 0, row);
-    if (key)
-      for (const auto& [other, held] : table_.at(*key)) offer(other, held.copies);
+    if (const std::optional<Number> set = key ? table_.keys.find(*key) : std::nullopt)
+      table_.sides[1].for_each(
+          *set, [&](const Row& other, Number held) { offer(other, table_.sides[1][held].copies); });
     if (const Row* version = key && temporal_ != nullptr ? version_at(*key, time(0, row)) : nullptr)
       offer(*version, 1);
     if (std::optional<Row> padded = unpaired(node_, 0, row, !results.empty()))
@@ -147,28 +187,29 @@ class ProbeJoin final : public Stage {
   }
 
   const Row* version_at(const Row& key, Millis when) const {
-    const auto history = versions_.find(key);
-    if (history == versions_.end()) return nullptr;
-    const auto later = history->second.upper_bound(when);
-    if (later == history->second.begin()) return nullptr;
-    if (later != history->second.end() && later->first <= before_.watermark)
+    const std::optional<Number> known = versions_.find(key);
+    if (!known) return nullptr;
+    const auto& history = versions_[*known];
+    const auto later = history.upper_bound(when);
+    if (later == history.begin()) return nullptr;
+    if (later != history.end() && later->first <= before_.watermark)
       runtime_.observer.unspecified(node_, "a late row of a temporal join may find its version gone");
     const Row& version = std::prev(later)->second;
     return is_deletion(*temporal_, version) ? nullptr : &version;
   }
 
-  void describe(OperatorState& state) const override {
+  void describe(OperatorState& state) override {
     state.waiting_rows = waiting_.size();
     state.entries = waiting_.size() + table_.size() + given_.size();
-    for (const auto& [key, history] : versions_) state.entries += history.size();
+    for (Number key = 0; key < versions_.extent(); ++key) state.entries += versions_[key].size();
   }
 
   const Join& join_;
   const Join::Temporal* temporal_;
   absl::btree_multimap<Millis, std::pair<Op, Row>> waiting_;
-  ByRow<absl::btree_map<Millis, Row>> versions_;
-  JoinSide table_;
-  ByRow<std::vector<Bag>> given_;  ///< Over changing rows: what each gave, for its retraction.
+  KeyMap<absl::btree_map<Millis, Row>> versions_;
+  JoinRows table_;
+  KeyMap<std::vector<Bag>> given_;  ///< Over changing rows: what each gave, for its retraction.
 };
 
 }  // namespace

@@ -55,46 +55,63 @@ Expr predicate(const std::function<bool(const Row&, const Context&)>& test) {
 
 enum class Slip { IgnoresRetraction, ZeroWhenEmptied, CountsNull, ForgetsRepeats };
 
-class SlippingAccumulator : public Accumulator {
+class SlippingAccumulators : public Accumulators {
  public:
-  SlippingAccumulator(std::unique_ptr<Accumulator> sound, Slip slip)
+  SlippingAccumulators(std::unique_ptr<Accumulators> sound, Slip slip)
       : sound_(std::move(sound)), slip_(slip) {}
 
-  void add(const Row& arguments, std::uint64_t arrival) override {
-    if (slip_ == Slip::ForgetsRepeats && !held_.insert(arguments).second) return;
-    sound_->add(seen(arguments), arrival);
-    had_value_ |= !sound_->result().is_null();
+  void extend(std::size_t groups) override {
+    sound_->extend(groups);
+    pasts_.resize(groups);
   }
-  void retract(const Row& arguments) override {
-    if (slip_ != Slip::IgnoresRetraction && (slip_ != Slip::ForgetsRepeats || held_.erase(arguments) > 0))
-      sound_->retract(seen(arguments));
+  void reset(std::size_t group) override {
+    sound_->reset(group);
+    pasts_[group] = {};
   }
-  void merge(const Accumulator& other) override {
-    sound_->merge(*dynamic_cast<const SlippingAccumulator&>(other).sound_);
+  void add(std::size_t group, const Row& arguments, std::uint64_t arrival) override {
+    if (slip_ == Slip::ForgetsRepeats && !pasts_[group].held.insert(arguments).second) return;
+    sound_->add(group, seen(arguments), arrival);
+    pasts_[group].had_value |= !sound_->result(group).is_null();
   }
-  Value result() const override {
-    return slip_ == Slip::ZeroWhenEmptied && had_value_ && sound_->result().is_null() ? Value::integer(0)
-                                                                                      : sound_->result();
+  void retract(std::size_t group, const Row& arguments) override {
+    if (slip_ != Slip::IgnoresRetraction &&
+        (slip_ != Slip::ForgetsRepeats || pasts_[group].held.erase(arguments) > 0))
+      sound_->retract(group, seen(arguments));
   }
+  void merge(std::size_t group, const Accumulators& parts, std::size_t part) override {
+    sound_->merge(group, *dynamic_cast<const SlippingAccumulators&>(parts).sound_, part);
+  }
+  Value result(std::size_t group) const override {
+    const Value sound = sound_->result(group);
+    return slip_ == Slip::ZeroWhenEmptied && pasts_[group].had_value && sound.is_null() ? Value::integer(0)
+                                                                                        : sound;
+  }
+  std::span<const std::byte> memory(std::size_t group) const override { return sound_->memory(group); }
 
  private:
+  struct Past {
+    bool had_value = false;
+    std::set<Row> held;
+  };
+
   Row seen(const Row& arguments) const {
     return slip_ == Slip::CountsNull ? Row(arguments.size(), Value::integer(1)) : arguments;
   }
 
-  std::unique_ptr<Accumulator> sound_;
+  std::unique_ptr<Accumulators> sound_;
   Slip slip_;
-  bool had_value_ = false;
-  std::set<Row> held_;
+  std::vector<Past> pasts_;
 };
 
 Answering slipping(const std::string& function, bool distinct, Slip slip) {
   return editing<Aggregate>([=](Aggregate& op) {
     for (AggregateCall& call : op.calls)
-      if (call.function == function && call.distinct == distinct && call.type.is_integer())
+      if (call.function == function && call.distinct == distinct && call.type.is_integer()) {
+        call.distinct = false;  // It is left to the slip.
         call.start = [=, start = call.start](bool retractable) {
-          return std::make_unique<SlippingAccumulator>(start(retractable), slip);
+          return std::make_unique<SlippingAccumulators>(start(retractable), slip);
         };
+      }
   });
 }
 

@@ -123,10 +123,10 @@ class FaultyWindows {
   Row result(const Pane& pane) const {
     Row row = pane.key;
     for (const AggregateCall& call : op_.calls) {
-      const std::unique_ptr<Accumulator> accumulator = call.start(false);
-      for (std::size_t i = 0; i < pane.rows.size(); ++i)
-        if (call.takes(pane.rows[i], {})) accumulator->add(evaluate(call.arguments, pane.rows[i], {}), i);
-      row.push_back(accumulator->result());
+      Bag arguments;
+      for (const Row& each : pane.rows)
+        if (call.takes(each, {})) arguments.push_back(evaluate(call.arguments, each, {}));
+      row.push_back(call.result(arguments));
     }
     row = concat(row, window_columns(op_.window, pane.span, settings_));
     if (fault_ == Fault::WindowTimeIsEnd) row.back() = Value::timestamp(row.back().millis() + 1);

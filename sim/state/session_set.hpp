@@ -4,6 +4,7 @@
 #include <absl/container/btree_map.h>
 
 #include "model/window.hpp"
+#include "sim/state/prefetch.hpp"
 
 namespace tidemark {
 
@@ -13,7 +14,7 @@ struct SessionSet {
     Millis end = 0;
     Contents contents;
   };
-  using ByStart = absl::btree_map<Millis, Session>;
+  using ByStart = Prefetchable<absl::btree_map<Millis, Session>>;
 
   /// The sessions that a row's own window merges with, and what they span together with it.
   struct Reach {

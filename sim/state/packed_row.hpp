@@ -1,0 +1,27 @@
+// Rows that are kept for long, in a fraction of their size.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include "model/value.hpp"
+#include "sim/state/prefetch.hpp"
+
+namespace tidemark {
+
+/// A NULL takes a byte, and a number or a string a byte or two more than its digits or letters need. A narrow
+/// row lies in the object itself.
+class PackedRow {
+ public:
+  PackedRow() = default;
+  explicit PackedRow(const Row& row);
+
+  /// Overwrites `row`, which can be used again and again, and returns it.
+  Row& unpack(Row& row) const;
+
+  void prefetch() const { prefetch_bytes(bytes_.data(), bytes_.size()); }
+
+ private:
+  absl::InlinedVector<char, 32> bytes_;
+};
+
+}  // namespace tidemark

@@ -1,0 +1,74 @@
+// Items known by number.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "sim/state/prefetch.hpp"
+
+namespace tidemark {
+
+using Number = std::uint32_t;
+constexpr Number no_number = -1;
+
+/// Numbers count up from 0, and those given back are used again. Items lie side by side and never move.
+template <class Item>
+class Shelf {
+ public:
+  /// Its items have their default value.
+  Number take() {
+    if (!free_.empty()) {
+      const Number number = free_.back();
+      free_.pop_back();
+      return number;
+    }
+    if (extent_ + first_length == first_length << segments_.size())
+      segments_.emplace_back().reserve((extent_ + first_length) * width_);
+    for (std::size_t i = 0; i < width_; ++i) segments_.back().emplace_back();
+    prefetch_spare(segments_.back(), width_);
+    return extent_++;
+  }
+  /// Or each number stands for a run of items. The runs of one shelf must be equally long.
+  Number take(std::span<const Item> items) {
+    if (extent_ == 0) width_ = items.size();
+    if (items.size() != width_) throw std::logic_error("a run of another length");
+    const Number number = take();
+    std::ranges::copy(items, run(number).begin());
+    return number;
+  }
+  void give_back(Number number) {
+    std::ranges::destroy(run(number));
+    std::ranges::uninitialized_value_construct(run(number));
+    free_.push_back(number);
+  }
+
+  std::span<const Item> run(Number number) const { return {locate(*this, number), width_}; }
+  std::span<Item> run(Number number) { return {locate(*this, number), width_}; }
+  const Item& operator[](Number number) const { return *locate(*this, number); }
+  Item& operator[](Number number) { return *locate(*this, number); }
+
+  std::size_t size() const { return extent_ - free_.size(); }
+  /// Every number below it has been taken at some time.
+  Number extent() const { return extent_; }
+
+ private:
+  static constexpr std::size_t first_length = 4;
+
+  static auto* locate(auto& shelf, Number number) {
+    const std::size_t place = number + first_length;
+    const std::size_t segment = std::countl_zero(first_length) - std::countl_zero(place);
+    return shelf.segments_[segment].data() + (place - (first_length << segment)) * shelf.width_;
+  }
+
+  std::size_t width_ = 1;
+  std::vector<std::vector<Item>> segments_;  ///< Each is twice as long as the one before.
+  std::vector<Number> free_;
+  Number extent_ = 0;
+};
+
+}  // namespace tidemark
