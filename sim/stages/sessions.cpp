@@ -1,5 +1,6 @@
 // SESSION, as a table or under an aggregate.
 #include <algorithm>
+#include <deque>
 
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
@@ -77,7 +78,8 @@ class SessionStage final : public Stage {
         aggregator_->merge(groups_, whole, groups_, part);
       discard(part);
     });
-    if (reach.count == 0) session = members_.take();
+    if (reach.count == 0) session = numbers_.take();
+    if (keeps_rows_ && session == members_.size()) members_.emplace_back();
     if (keeps_rows_)
       members_[session].push_back({row, met});
     else
@@ -101,7 +103,8 @@ class SessionStage final : public Stage {
   }
 
   void discard(Number session) {
-    members_.give_back(session);
+    numbers_.give_back(session);
+    if (keeps_rows_) members_[session] = Members();
     if (session < groups_.size()) groups_.reset(session);
   }
 
@@ -121,7 +124,6 @@ class SessionStage final : public Stage {
     for (const auto& [end, number] : alarms) {
       partitions_.prefetch_erasure(number);
       partitions_[number].sessions.by_start.prefetch();
-      prefetch(&members_[partitions_[number].first]);
       groups_.prefetch(partitions_[number].first);
     }
   }
@@ -145,7 +147,7 @@ class SessionStage final : public Stage {
 
   void release(KeyView key, Span span, Number session) {
     const std::array bounds = window_columns(window_, span, settings());
-    for (Member& member : members_[session]) {
+    for (Member& member : keeps_rows_ ? std::span(members_[session]) : std::span<Member>()) {
       if (table_ != nullptr)
         emit(Op::Insert, concat(std::move(member.row), bounds));
       else
@@ -172,7 +174,8 @@ class SessionStage final : public Stage {
   bool keeps_rows_;
   std::optional<Aggregator> aggregator_;
   KeyMap<Partition> partitions_;
-  Shelf<Members> members_;
+  Numbers numbers_;
+  std::deque<Members> members_;
   Groups groups_;
   TimeQueue<Number> alarms_;
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;

@@ -16,26 +16,42 @@ namespace tidemark {
 using Number = std::uint32_t;
 constexpr Number no_number = -1;
 
-/// Numbers count up from 0, and those given back are used again. Items lie side by side and never move.
-template <class Item>
-class Shelf {
+/// They count up from 0, and those given back are used again.
+class Numbers {
  public:
-  /// Its items have their default value.
   Number take() {
-    if (!free_.empty()) {
-      const Number number = free_.back();
-      free_.pop_back();
-      return number;
-    }
-    if (extent_ + first_length == first_length << segments_.size())
-      segments_.emplace_back().reserve((extent_ + first_length) * width_);
-    for (std::size_t i = 0; i < width_; ++i) segments_.back().emplace_back();
-    prefetch_spare(segments_.back(), width_);
-    return extent_++;
+    if (free_.empty()) return extent_++;
+    const Number number = free_.back();
+    free_.pop_back();
+    return number;
+  }
+  void give_back(Number number) { free_.push_back(number); }
+
+  /// How many are in use.
+  std::size_t size() const { return extent_ - free_.size(); }
+  /// Every number below it has been taken at some time.
+  Number extent() const { return extent_; }
+
+ private:
+  std::vector<Number> free_;
+  Number extent_ = 0;
+};
+
+/// Its items lie side by side and never move.
+template <class Item>
+class Shelf : private Numbers {
+ public:
+  using Numbers::extent;
+  using Numbers::size;
+
+  /// The item has its default value.
+  Number take() {
+    if (size() == extent()) extend();
+    return Numbers::take();
   }
   /// Or each number stands for a run of items. The runs of one shelf must be equally long.
   Number take(std::span<const Item> items) {
-    if (extent_ == 0) width_ = items.size();
+    if (extent() == 0) width_ = items.size();
     if (items.size() != width_) throw std::logic_error("a run of another length");
     const Number number = take();
     std::ranges::copy(items, run(number).begin());
@@ -44,7 +60,7 @@ class Shelf {
   void give_back(Number number) {
     std::ranges::destroy(run(number));
     std::ranges::uninitialized_value_construct(run(number));
-    free_.push_back(number);
+    Numbers::give_back(number);
   }
 
   std::span<const Item> run(Number number) const { return {locate(*this, number), width_}; }
@@ -52,12 +68,15 @@ class Shelf {
   const Item& operator[](Number number) const { return *locate(*this, number); }
   Item& operator[](Number number) { return *locate(*this, number); }
 
-  std::size_t size() const { return extent_ - free_.size(); }
-  /// Every number below it has been taken at some time.
-  Number extent() const { return extent_; }
-
  private:
   static constexpr std::size_t first_length = 4;
+
+  void extend() {
+    if (const std::size_t length = first_length << segments_.size(); extent() + first_length == length)
+      segments_.emplace_back().reserve(length * width_);
+    for (std::size_t i = 0; i < width_; ++i) segments_.back().emplace_back();
+    prefetch_spare(segments_.back(), width_);
+  }
 
   static auto* locate(auto& shelf, Number number) {
     const std::size_t place = number + first_length;
@@ -67,8 +86,6 @@ class Shelf {
 
   std::size_t width_ = 1;
   std::vector<std::vector<Item>> segments_;  ///< Each is twice as long as the one before.
-  std::vector<Number> free_;
-  Number extent_ = 0;
 };
 
 }  // namespace tidemark
