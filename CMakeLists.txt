@@ -16,7 +16,7 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/folder.cmake)
 tidemark_folder(model PUBLIC fmt::fmt
-                      PRIVATE absl::strings absl::time Boost::headers date::date ICU::uc ICU::i18n
+                      PRIVATE absl::btree absl::strings absl::time Boost::headers date::date ICU::uc ICU::i18n
                               nlohmann_json::nlohmann_json OpenSSL::Crypto)
 tidemark_folder(sql PUBLIC tidemark::model)
 tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::btree absl::cleanup absl::flat_hash_map absl::inlined_vector)

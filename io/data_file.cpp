@@ -11,6 +11,7 @@
 
 #include "io/files.hpp"
 #include "io/row_parser.hpp"
+#include "model/prefetch.hpp"
 #include "model/scanner.hpp"
 #include "model/text.hpp"
 
@@ -67,15 +68,11 @@ std::map<std::size_t, Value> partition_values(const std::string& path, const Tab
 /// Rows go back and forth between two cores' caches, so each side asks for them well before it needs them.
 template <bool to_write>
 void prefetch_ahead(const DataFile::Entry* entry, const DataFile::Entry* end) {
-  constexpr std::ptrdiff_t ahead = 12;
-  constexpr std::size_t cache_line = 64;
-  if (end - entry <= 2 * ahead) return;
-  const auto prefetch = [](std::span<const std::byte> bytes) {
-    for (std::size_t at = 0; at < bytes.size(); at += cache_line) __builtin_prefetch(&bytes[at], to_write);
-    if (!bytes.empty()) __builtin_prefetch(&bytes.back(), to_write);
-  };
-  prefetch(std::as_bytes(std::span(entry + 2 * ahead, 1)));
-  prefetch(std::as_bytes(std::span(entry[ahead].step.row)));
+  constexpr std::ptrdiff_t ahead = 8;
+  if (end - entry <= 3 * ahead) return;
+  prefetch<to_write>(entry + 3 * ahead);
+  prefetch<to_write>(std::span(entry[2 * ahead].step.row));
+  prefetch_shared<true>(entry[ahead].step.row);  // To copy or drop a value is to write its count of owners.
 }
 
 }  // namespace

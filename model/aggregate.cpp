@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
+#include <map>
 #include <set>
 
 #include "model/aggregates/accumulators.hpp"
@@ -103,35 +103,10 @@ Definition define_array_agg(Call& call) {
 Definition define_collect(Call& call) {
   return {Type::multiset(only_argument(call)), tally_accumulator([](const Tally& all) {
             Row pairs;
-            for (const auto& [arguments, count] : all)
-              pairs.push_back(Value::list({arguments[0], Value::integer(count)}));
+            for (const auto& [value, count] : all)
+              pairs.push_back(Value::list({value, Value::integer(count)}));
             return Value::list(std::move(pairs));
           })};
-}
-
-/// Interpolates between the two values on either side of the fraction's place.
-Value percentile_of(const Tally& all, double fraction) {
-  const auto weight = [](const Tally::value_type& entry) {
-    const Value& frequency = entry.first.size() > 2 ? entry.first[2] : Value::integer(1);
-    return frequency.is_null() ? 0
-                               : static_cast<double>(std::max<std::int64_t>(frequency.integer(), 0)) *
-                                     static_cast<double>(entry.second);
-  };
-  const auto value_at = [&](double place) {
-    for (const auto& entry : all) {
-      place -= weight(entry);
-      if (place < 0) return entry.first[0].real();
-    }
-    return all.rbegin()->first[0].real();
-  };
-  double total = 0;
-  for (const auto& entry : all) total += weight(entry);
-  if (total == 0) return {};
-  const double place = fraction * (total - 1);
-  const double below = value_at(std::floor(place));
-  const double above = value_at(std::ceil(place));
-  return Value::real(
-      below == above ? below : (std::ceil(place) - place) * below + (place - std::floor(place)) * above);
 }
 
 Definition define_percentile(Call& call) {
@@ -151,11 +126,7 @@ Definition define_percentile(Call& call) {
   const Row fractions = several ? given.list() : Row{given};
   for (const Value& fraction : fractions)
     if (fraction < Value::real(0) || fraction > Value::real(1)) call.refuse(takes);
-  return {type, tally_accumulator([=](const Tally& all) {
-            Row results;
-            for (const Value& fraction : fractions) results.push_back(percentile_of(all, fraction.real()));
-            return several && !results.front().is_null() ? Value::list(std::move(results)) : results.front();
-          })};
+  return {type, percentile_accumulator(fractions, several)};
 }
 
 /// The arguments after the ON NULL symbol, as JSON text. Says whether NULLs are kept.
@@ -178,7 +149,8 @@ Definition define_json_object(Call& call) {
   const bool keeps_nulls = render_json_arguments(call, 2);
   const auto finish = [keeps_nulls, where = call.where](const Tally& all) {
     std::map<std::string_view, std::string> members;  // By the key without its quotes.
-    for (const auto& [member, count] : all) {
+    for (const auto& [arguments, count] : all) {
+      const Row& member = arguments.list();
       if (member[0].is_null()) throw QueryFailure("a key of JSON_OBJECTAGG is NULL", where);
       if (member[1].is_null() && !keeps_nulls) continue;
       const std::string_view key = member[0].text();
@@ -197,7 +169,7 @@ Definition define_single_value(Call& call) {
   const auto finish = [where = call.where](const Tally& all) {
     if (all.size() > 1 || (all.size() == 1 && all.begin()->second > 1))
       throw QueryFailure("a scalar subquery has more than one row", where);
-    return all.empty() ? Value() : all.begin()->first.front();
+    return all.empty() ? Value() : all.begin()->first;
   };
   return {only_argument(call), tally_accumulator(finish, with_nulls)};
 }

@@ -14,10 +14,6 @@
 namespace tidemark {
 namespace {
 
-bool reads_a_column(const Expr& expr) {
-  return expr.kind == Expr::Column || std::ranges::any_of(expr.arguments, reads_a_column);
-}
-
 std::string literal_sql(const Value& value, const Type& type) {
   std::string text = to_text(value, type);
   if (value.is_null() || type.is_nested() || type.kind < Type::Char) return text;
@@ -63,6 +59,11 @@ Expr column_ref(std::size_t column, Type type) { return {Expr::Column, std::move
 
 Expr literal(Value value, Type type) { return {Expr::Literal, std::move(type), 0, std::move(value)}; }
 
+bool reads_any(const Expr& expr, const std::function<bool(std::size_t)>& test) {
+  if (expr.kind == Expr::Column) return test(expr.column);
+  return std::ranges::any_of(expr.arguments, [&](const Expr& argument) { return reads_any(argument, test); });
+}
+
 bool reads_context(const Expr& expr) {
   return expr.kind == Expr::Call &&
          (reads_context(expr.function, expr.arguments.size()) ||
@@ -77,7 +78,7 @@ std::size_t size_of(const Expr& expr, std::span<const Expr> columns) {
 }
 
 std::optional<Value> constant_value(const Expr& expr) {
-  if (reads_a_column(expr) || reads_context(expr)) return std::nullopt;
+  if (reads_any(expr, [](std::size_t /*any*/) { return true; }) || reads_context(expr)) return std::nullopt;
   try {
     return evaluate(expr, {}, {});
   } catch (const QueryFailure&) {

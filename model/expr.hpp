@@ -76,6 +76,8 @@ Expr call(std::string_view name, std::vector<Expr> arguments, const Settings& se
 /// A call of "CAST", or of "TRY_CAST" if `or_null`; `expr` itself if it has that type already.
 Expr cast(Expr expr, const Type& type, const Settings& settings, bool or_null = false);
 
+/// Whether `test` holds for some column that `expr` reads.
+bool reads_any(const Expr& expr, const std::function<bool(std::size_t column)>& test);
 /// Whether the value depends on the Context: PROCTIME(), CURRENT_WATERMARK, NOW() and their like.
 bool reads_context(const Expr& expr);
 

@@ -191,6 +191,8 @@ struct Join {
   Expr condition;  ///< Over the left columns and the right ones.
   std::vector<Key> keys;
   std::variant<Regular, Windowed, Interval, Temporal, Lookup> timing;
+  /// In place of `keys`, for NOT IN: `condition` is false where its sides differ and neither is NULL.
+  std::optional<Key> loose_key;
 
   bool pads(std::size_t side) const { return kind == Full || kind == (side == 0 ? Left : Right); }
   bool only_tests() const { return kind == Semi || kind == Anti || kind == Mark; }

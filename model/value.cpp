@@ -29,20 +29,36 @@ std::weak_ordering compare_reals(double a, double b) {
 }  // namespace
 
 Value Value::text(std::string_view text) {
-  if (text.size() > inline_capacity)
-    return {Kind::Text, std::bit_cast<std::int64_t>(new Shared{std::string(text), {}}), 0, shared_mark};
+  if (text.size() > inline_capacity) {
+    auto* shared = new (::operator new(sizeof(Shared) + text.size())) Shared;
+    std::ranges::copy(text, reinterpret_cast<char*>(shared + 1));
+    Value value(Kind::Text, std::bit_cast<std::int64_t>(shared),
+                static_cast<std::int64_t>(std::hash<std::string_view>{}(text)), shared_mark);
+    value.tail_ |= std::ssize(text);
+    return value;
+  }
   Value value(Kind::Text, word_at(text, 0), word_at(text, 8), static_cast<int>(text.size()));
   value.tail_ |= word_at(text, 16);
   return value;
 }
 
 Value Value::list(Row items) {
-  return {Kind::List, std::bit_cast<std::int64_t>(new Shared{{}, std::move(items)}), 0, shared_mark};
+  Shared* shared = new SharedList{{}, std::move(items)};
+  return {Kind::List, std::bit_cast<std::int64_t>(shared), 0, shared_mark};
 }
 
 // Inlined, it bloats every destructor, and GCC 12 warns of a null `shared`.
-[[gnu::noinline]] void Value::release(Shared* shared) {
-  if (shared->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) delete shared;
+[[gnu::noinline]] void Value::release() const {
+  if (shared()->owners.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
+  if (kind() == Kind::List)
+    delete static_cast<SharedList*>(shared());
+  else
+    ::operator delete(shared());
+}
+
+bool Value::same_content(const Value& a, const Value& b) {
+  if (a.kind() != Kind::Text) return compare(a, b) == 0;
+  return a.tail_ == b.tail_ && a.high_ == b.high_ && (a.low_ == b.low_ || a.text() == b.text());
 }
 
 std::weak_ordering Value::compare(const Value& a, const Value& b) {
@@ -60,7 +76,7 @@ std::weak_ordering Value::compare(const Value& a, const Value& b) {
 }
 
 std::size_t Value::hash_by_content() const {
-  if (kind() == Kind::Text) return std::hash<std::string_view>{}(text());
+  if (kind() == Kind::Text) return high_;
   if (kind() == Kind::List) return RowHash{}(list());
   if (kind() == Kind::Real) return std::isnan(real()) ? 0 : std::hash<double>{}(real());
   Int128 digits = decimal().unscaled;  // Without trailing zeros, since 1.0 equals 1.00.

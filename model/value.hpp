@@ -69,7 +69,7 @@ class Value {
     return *this;
   }
   ~Value() {
-    if (is_shared()) release(shared());
+    if (is_shared()) release();
   }
 
   static Value boolean(bool truth) { return integer(truth ? 1 : 0); }
@@ -98,9 +98,13 @@ class Value {
   Millis millis() const { return low_; }
   /// Valid while this very object lives.
   std::string_view text() const {
-    return is_shared() ? shared()->text : std::string_view(reinterpret_cast<const char*>(this), size());
+    if (is_shared())
+      return {reinterpret_cast<const char*>(shared() + 1), static_cast<std::size_t>(tail_ & length_mask)};
+    return {reinterpret_cast<const char*>(this), size()};
   }
-  const Row& list() const { return shared()->items; }
+  const Row& list() const { return static_cast<const SharedList*>(shared())->items; }
+  /// To prefetch. Null if it lies inline.
+  const void* shared_memory() const { return is_shared() ? shared() : nullptr; }
 
   /// The order of ORDER BY and the equality of GROUP BY: NULL is lowest, NaN highest, and -0.0 equals 0.0.
   friend std::weak_ordering operator<=>(const Value& a, const Value& b) {
@@ -109,7 +113,7 @@ class Value {
     return a.timestamp() <=> b.timestamp();
   }
   friend bool operator==(const Value& a, const Value& b) {
-    if (!a.is_plain() || !b.is_plain()) return compare(a, b) == 0;
+    if (!a.is_plain() || !b.is_plain()) return same_content(a, b);
     return a.tail_ == b.tail_ && (a.is_null() || (a.low_ == b.low_ && a.high_ == b.high_));
   }
   std::size_t hash() const {
@@ -117,15 +121,19 @@ class Value {
   }
 
  private:
+  /// A long string's characters follow it. The value itself has their hash in `high_`, and their count in
+  /// `tail_`.
   struct Shared {
-    std::string text;
-    Row items;
     std::atomic<std::size_t> owners = 1;
+  };
+  struct SharedList : Shared {
+    Row items;
   };
   static_assert(std::endian::native == std::endian::little,
                 "an inline string runs on into the low bytes of tail_");
   static constexpr std::size_t inline_capacity = 22;
   static constexpr std::uint8_t shared_mark = 0xFF;
+  static constexpr std::int64_t length_mask = (std::int64_t{1} << 48) - 1;
 
   Value(Kind kind, std::int64_t low, std::int64_t high = 0, int size = 0)
       : low_(low), high_(high), tail_(static_cast<std::int64_t>(kind) << 56 | std::int64_t{size} << 48) {}
@@ -135,11 +143,12 @@ class Value {
   bool is_shared() const { return size() == shared_mark; }
   Shared* shared() const { return std::bit_cast<Shared*>(low_); }
   void retain() const { shared()->owners.fetch_add(1, std::memory_order_relaxed); }
-  static void release(Shared* shared);
+  void release() const;
 
   /// Whether equal values have equal bytes.
   bool is_plain() const { return !is_shared() && kind() != Kind::Real && kind() != Kind::Decimal; }
   static std::weak_ordering compare(const Value& a, const Value& b);
+  static bool same_content(const Value& a, const Value& b);
   std::size_t hash_by_content() const;
 
   std::int64_t low_ = 0;

@@ -27,6 +27,14 @@ std::vector<Join::Key> equalities(const Expr& condition, std::size_t width) {
   return keys;
 }
 
+std::optional<Join::Key> loose_equality(const Expr& condition, std::size_t width) {
+  const Expr& first = condition.is_call("AND") ? condition.arguments.front() : condition;
+  if (!first.is_call("IS NOT FALSE") || !first.arguments.front().is_call("=")) return {};
+  const std::vector<Join::Key> keys = equalities(first.arguments.front(), width);
+  if (keys.empty() || keys.front().sides[0].type.is_nested()) return {};
+  return keys.front();
+}
+
 std::optional<Join::Windowed> same_window(const Node& node, const std::vector<Join::Key>& keys) {
   std::array<Columns, 2> equal;
   for (const auto& [sides, matches_null] : keys) {
@@ -243,6 +251,7 @@ void plan_join(Node& node, const std::vector<Table>& tables) {
   } else {
     for (Node& input : node.inputs) input = with_clock_read(std::move(input));
     std::ranges::for_each(node.columns, make_plain);
+    if (join.keys.empty()) join.loose_key = loose_equality(join.condition, width);
     node.updating |= join.kind != Join::Inner && join.kind != Join::Semi;
     return;
   }

@@ -68,11 +68,6 @@ void Range::narrow(const std::string& name, std::int64_t bound, bool mirrored) {
     least = std::max(least.value_or(bound), bound + strict);
 }
 
-bool reads_any(const Expr& expr, const std::function<bool(std::size_t)>& test) {
-  if (expr.kind == Expr::Column) return test(expr.column);
-  return std::ranges::any_of(expr.arguments, [&](const Expr& argument) { return reads_any(argument, test); });
-}
-
 Expr replace_columns(Expr expr, const std::function<Expr(const Expr&)>& replacement) {
   if (expr.kind == Expr::Column) return replacement(expr);
   for (Expr& argument : expr.arguments) argument = replace_columns(std::move(argument), replacement);

@@ -40,9 +40,6 @@ struct Range {
   void narrow(const std::string& name, std::int64_t bound, bool mirrored);
 };
 
-/// Whether `test` holds for some column that `expr` reads.
-bool reads_any(const Expr& expr, const std::function<bool(std::size_t column)>& test);
-
 /// `expr` with each column reference replaced.
 Expr replace_columns(Expr expr, const std::function<Expr(const Expr& reference)>& replacement);
 /// `expr` with each column numbered `by` higher.

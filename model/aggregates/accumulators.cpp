@@ -1,7 +1,7 @@
 #include "model/aggregates/accumulators.hpp"
 
-#include <deque>
-#include <set>
+#include <absl/container/btree_set.h>
+
 #include <stdexcept>
 
 namespace tidemark {
@@ -20,12 +20,13 @@ struct TallyState {
   Tally tally;
 
   void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
-    const auto entry = tally.try_emplace(arguments).first;
+    const auto entry =
+        tally.try_emplace(arguments.size() > 1 ? Value::list(arguments) : arguments.front()).first;
     entry->second += count;
     if (entry->second == 0) tally.erase(entry);
   }
   void merge(const TallyState& other) {
-    for (const auto& [arguments, count] : other.tally) tally[arguments] += count;
+    for (const auto& [value, count] : other.tally) tally[value] += count;
   }
   Value result() const { return (*finish)(tally); }
 };
@@ -34,7 +35,7 @@ struct SequenceState {
   std::shared_ptr<std::function<Value(const Sequence&)>> finish;
   bool retractable = false;
   Sequence sequence;
-  std::set<std::pair<Value, std::uint64_t>> by_value;  ///< Only if retractable.
+  absl::btree_set<std::pair<Value, std::uint64_t>> by_value;  ///< Only if retractable.
 
   /// Of equal values the oldest goes first, as it does from a sliding frame.
   void update(const Row& arguments, std::int64_t count, std::uint64_t arrival) {
@@ -91,16 +92,17 @@ struct RankState {
 
 struct LagState {
   std::size_t offset = 1;
-  std::deque<Value> recent;
+  std::size_t rows = 0;
+  Row recent;  ///< A ring.
   Value fallback;
 
   void update(const Row& arguments, std::int64_t /*count*/, std::uint64_t /*arrival*/) {
-    recent.push_back(arguments.front());
-    if (recent.size() > offset + 1) recent.pop_front();
+    if (recent.size() <= offset) recent.emplace_back();
+    recent[rows++ % (offset + 1)] = arguments.front();
     if (arguments.size() > 2) fallback = arguments[2];
   }
   static void merge(const LagState& /*other*/) { throw std::logic_error("frames are never merged"); }
-  Value result() const { return recent.size() > offset ? recent.front() : fallback; }
+  Value result() const { return rows > offset ? recent[rows % (offset + 1)] : fallback; }
 };
 
 }  // namespace
@@ -121,13 +123,12 @@ Start sequence_accumulator(std::function<Value(const Sequence&)> finish, bool se
 
 Start extreme_accumulator(bool highest, bool by_arrival) {
   const Start keeps_all =
-      by_arrival
-          ? sequence_accumulator([=](const Sequence& all) {
-              return all.empty() ? Value() : highest ? all.rbegin()->second : all.begin()->second;
-            })
-          : tally_accumulator([=](const Tally& all) {
-              return all.empty() ? Value() : (highest ? all.rbegin()->first : all.begin()->first).front();
-            });
+      by_arrival ? sequence_accumulator([=](const Sequence& all) {
+        return all.empty() ? Value() : highest ? all.rbegin()->second : all.begin()->second;
+      })
+                 : tally_accumulator([=](const Tally& all) {
+                     return all.empty() ? Value() : highest ? all.rbegin()->first : all.begin()->first;
+                   });
   return [=](bool retractable) {
     return retractable ? keeps_all(true) : keep(ExtremeState{highest, by_arrival});
   };

@@ -1,7 +1,7 @@
 // The few shapes of state that all aggregate functions are made of.
 #pragma once
 
-#include <map>
+#include <absl/container/btree_map.h>
 
 #include "model/aggregate.hpp"
 
@@ -43,10 +43,10 @@ std::unique_ptr<Accumulators> keep(State fresh, bool sees_nulls = false) {
   return std::make_unique<Kept<State>>(std::move(fresh), sees_nulls);
 }
 
-/// How often each list of arguments was added.
-using Tally = std::map<Row, std::int64_t>;
+/// How often each value was added. Several arguments are a list.
+using Tally = absl::btree_map<Value, std::int64_t>;
 /// The first arguments, by arrival.
-using Sequence = std::map<std::uint64_t, Value>;
+using Sequence = absl::btree_map<std::uint64_t, Value>;
 
 Start count_accumulator(bool counts_rows);
 Start tally_accumulator(std::function<Value(const Tally&)> finish, bool sees_nulls = false);
@@ -56,6 +56,7 @@ Start extreme_accumulator(bool highest, bool by_arrival);
 
 Start sum_accumulator(const Type& argument, const Type& result, bool average, Profile::Overflow overflow);
 Start variance_accumulator(const Type& argument, const Type& result, bool sample, bool root);
+Start percentile_accumulator(const Row& fractions, bool as_array);
 
 Start rank_accumulator(bool dense);
 Start lag_accumulator(std::size_t offset);

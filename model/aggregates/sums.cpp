@@ -1,5 +1,6 @@
 // SUM, AVG and the variances.
 #include <boost/multiprecision/cpp_bin_float.hpp>
+#include <boost/multiprecision/cpp_int.hpp>
 #include <cmath>
 
 #include "model/aggregates/accumulators.hpp"
@@ -75,18 +76,16 @@ struct Moments {
   WideReal sum;
   WideReal squares;
 
-  void add(const Value& value, std::int64_t count, bool with_squares) {
+  void add(double value, std::int64_t count, bool with_squares) {
     rows += count;
-    const bool is_real = value.kind() == Value::Kind::Real;
-    if (is_real && !std::isfinite(value.real())) {
-      upward += value.real() < 0 ? 0 : count;
-      downward += value.real() > 0 ? 0 : count;
+    if (!std::isfinite(value)) {
+      upward += value < 0 ? 0 : count;
+      downward += value > 0 ? 0 : count;
       return;
     }
-    const WideReal number = is_real ? WideReal(value.real())
-                                    : WideReal(boost::multiprecision::int128_t(as_decimal(value).unscaled));
-    sum += count > 0 ? number : -number;
-    if (with_squares) squares += number * number * count;
+    const WideReal number(value);
+    count > 0 ? sum += number : sum -= number;
+    if (with_squares) count > 0 ? squares += number* number : squares -= number * number;
   }
   void merge(const Moments& other) {
     rows += other.rows;
@@ -102,7 +101,7 @@ struct WideSumState : Moments {
   bool average = false;
 
   void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
-    add(arguments.front(), count, false);
+    add(arguments.front().real(), count, false);
   }
   Value result() const {
     if (rows == 0) return {};
@@ -112,35 +111,72 @@ struct WideSumState : Moments {
   }
 };
 
-struct VarianceState : Moments {
-  Type type;
-  int argument_scale = 0;
+struct RealVarianceState : Moments {
+  Type::Kind kind = Type::Double;
   bool sample = false;
   bool root = false;
 
   void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
-    add(arguments.front(), count, true);
+    add(arguments.front().real(), count, true);
   }
   Value result() const {
     const std::int64_t degrees = sample ? rows - 1 : rows;
     if (degrees <= 0) return {};
     if (upward + downward > 0) return Value::real(NAN);
-    const WideReal scatter = abs(squares * rows - sum * sum);
-    if (type.is_floating()) {
-      const double variance =
-          scatter.convert_to<double>() / (static_cast<double>(rows) * static_cast<double>(degrees));
-      return real_of_kind(root ? std::sqrt(variance) : variance, type.kind);
-    }
+    const double variance = abs(squares * rows - sum * sum).convert_to<double>() /
+                            (static_cast<double>(rows) * static_cast<double>(degrees));
+    return real_of_kind(root ? std::sqrt(variance) : variance, kind);
+  }
+};
+
+using BigInteger = boost::multiprecision::cpp_int;
+
+/// Rounded down. Boost's own finds one bit at a time.
+BigInteger square_root(const BigInteger& square) {
+  if (square == 0) return 0;
+  BigInteger root(std::sqrt(square.convert_to<double>()));
+  while (root * root > square || (root + 1) * (root + 1) <= square) root = (root + square / root) / 2;
+  return root;
+}
+
+/// Of integers or decimals.
+struct ExactVarianceState {
+  Type::Kind kind = Type::Int;
+  int result_scale = 0;
+  int argument_scale = 0;
+  bool sample = false;
+  bool root = false;
+  std::int64_t rows = 0;
+  BigInteger sum;
+  BigInteger squares;
+
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
+    const BigInteger number = as_decimal(arguments.front()).unscaled;
+    rows += count;
+    sum += number * count;
+    squares += number * number * count;
+  }
+  void merge(const ExactVarianceState& other) {
+    rows += other.rows;
+    sum += other.sum;
+    squares += other.squares;
+  }
+  Value result() const {
+    const std::int64_t degrees = sample ? rows - 1 : rows;
+    if (degrees <= 0) return {};
     // In halves of the result's last digit, so that an exact half stays exact.
-    const WideReal unit = pow(2 * pow(WideReal(10), type.scale), root ? 2 : 1);
-    const auto spread = (scatter * unit / (pow(WideReal(10), 2 * argument_scale) * rows * degrees))
-                            .convert_to<boost::multiprecision::cpp_int>();
-    const boost::multiprecision::cpp_int whole =
-        ((root ? sqrt(spread) : spread) + (type.is_integer() ? 0 : 1)) / 2;
+    const int shift = (root ? 2 : 1) * result_scale - 2 * argument_scale;
+    const BigInteger unit = pow(BigInteger(10), std::abs(shift));
+    BigInteger scatter = (squares * rows - sum * sum) * (root ? 4 : 2);
+    BigInteger divisor = Int128{rows} * degrees;
+    (shift < 0 ? divisor : scatter) *= unit;
+    const BigInteger spread = scatter / divisor;
+    const BigInteger whole = ((root ? square_root(spread) : spread) + (kind == Type::Decimal ? 1 : 0)) / 2;
     if (whole.convert_to<double>() >= 1e38) return {};
     const auto digits = whole.convert_to<boost::multiprecision::int128_t>().convert_to<Int128>();
-    return type.is_integer() ? Value::integer(wrap_integer(digits, type.kind))
-                             : fit_decimal({digits, type.scale}, type);
+    return kind == Type::Decimal
+               ? fit_decimal({digits, result_scale}, {kind, max_decimal_digits, result_scale})
+               : Value::integer(wrap_integer(digits, kind));
   }
 };
 
@@ -155,7 +191,10 @@ Start sum_accumulator(const Type& argument, const Type& result, bool average, Pr
 }
 
 Start variance_accumulator(const Type& argument, const Type& result, bool sample, bool root) {
-  return [=](bool /*retractable*/) { return keep(VarianceState{{}, result, argument.scale, sample, root}); };
+  return [=](bool /*retractable*/) {
+    if (result.is_floating()) return keep(RealVarianceState{{}, result.kind, sample, root});
+    return keep(ExactVarianceState{result.kind, result.scale, argument.scale, sample, root});
+  };
 }
 
 }  // namespace tidemark

@@ -1,18 +1,23 @@
-// Regular joins and window joins.
+// Regular joins.
 #include "model/rows.hpp"
-#include "sim/stages/attached_windows.hpp"
 #include "sim/stages/join_rows.hpp"
+#include "sim/stages/stage.hpp"
 
 namespace tidemark {
 namespace {
 
 class RegularJoin final : public Stage {
  public:
-  RegularJoin(const Join& join, const Node& node, Runtime& runtime) : Stage(node, runtime), join_(join) {}
+  RegularJoin(const Join& join, const Node& node, Runtime& runtime) : Stage(node, runtime), join_(join) {
+    const std::size_t left = node.inputs[0].columns.size();
+    for (std::size_t column = 0; join.only_tests() && column < node.inputs[1].columns.size(); ++column)
+      if (!reads_any(join.condition, [&](std::size_t read) { return read == left + column; }))
+        untested_.push_back(column);
+  }
 
   bool wants_hints() const override { return rows_.keys.outgrows_cache(); }
   void expect(std::size_t side, const Row& row) override {
-    if (!join_key_into(key_, join_, side, row)) return;
+    if (!find_key(side, row)) return;
     prefetcher_.expect(
         rows_.keys, hash_of(key_),
         [&](Number key) {
@@ -24,10 +29,30 @@ class RegularJoin final : public Stage {
   }
 
  private:
-  void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
-    const bool has_key = join_key_into(key_, join_, side, row);
+  /// Sets `key_`, unless the row can match nothing.
+  bool find_key(std::size_t side, const Row& row) {
+    if (!join_.loose_key) return join_key_into(key_, join_, side, row);
+    try {
+      key_.assign(1, evaluate(join_.loose_key->sides[side], row, {}));
+    } catch (const QueryFailure&) {
+      key_.assign(1, Value());  // The query fails only if the row meets another.
+    }
+    return true;
+  }
+
+  /// Rows that are only tested become copies of each other once the columns that play no part are blank.
+  const Row& essence(std::size_t side, const Row& row) {
+    if (side == 0 || untested_.empty()) return row;
+    essence_ = row;
+    for (const std::size_t column : untested_) essence_[column] = {};
+    return essence_;
+  }
+
+  void change(std::size_t side, Op op, const Row& given, const Context& /*met*/) override {
+    const Row& row = essence(side, given);
+    const bool has_key = find_key(side, row);
     const Number key = has_key ? rows_.keys.add(key_).first : 0;
-    const std::size_t matches = has_key ? meet(side, op, key, row) : 0;
+    const std::size_t matches = has_key ? meet_all(side, op, key, row) : 0;
     emit_unpaired(side, row, matches > 0, join_.pads(side) ? plain_op(op) : op);
     if (!has_key) return;
     if (!adds(op)) return rows_.remove(side, key, row);
@@ -39,10 +64,14 @@ class RegularJoin final : public Stage {
 
   static Op plain_op(Op op) { return adds(op) ? Op::Insert : Op::Delete; }
 
+  /// Where rows are only tested, and no match is ever taken back, the count of matches need not be exact.
+  bool is_enough(std::size_t side, std::size_t matches) const {
+    return matches > 0 && side == 0 && join_.only_tests() && !node_.inputs[1].updating;
+  }
+
   /// Emits what the change does to the rows of the other input, and says how many of them it matches.
-  std::size_t meet(std::size_t side, Op op, Number key, const Row& row) {
-    RowSets<JoinRows::Held>& others = rows_.sides[1 - side];
-    if (others.is_empty(key)) return 0;
+  std::size_t meet_all(std::size_t side, Op op, Number key, const Row& row) {
+    if (!join_.loose_key && rows_.sides[1 - side].is_empty(key)) return 0;
     // Only some joins show whether a row has a match. A further copy of its partner makes no difference to
     // that.
     const bool is_tested = side == 1 && join_.only_tests();
@@ -50,29 +79,44 @@ class RegularJoin final : public Stage {
     const bool may_flip = (is_tested || join_.pads(1 - side)) &&
                           (forgets || rows_.copies(side, key, row) == (adds(op) ? 0 : 1));
     if (is_tested && !may_flip) return 0;
+    std::size_t matches = 0;
+    const auto meet_those_of = [&](Number others_key) {
+      RowSets<JoinRows::Held>& others = rows_.sides[1 - side];
+      for (Number other = others.first(others_key); other != no_number && !is_enough(side, matches);
+           other = others.next(other))
+        matches += meet(side, op, row, others.row(other).unpack(other_), others[other], may_flip) ? 1 : 0;
+    };
+    if (join_.loose_key && key_.front().is_null()) {
+      for (Number each = 0; each < rows_.keys.extent() && !is_enough(side, matches); ++each)
+        meet_those_of(each);
+    } else {
+      meet_those_of(key);
+      if (const auto null = join_.loose_key ? rows_.keys.find(std::array{Value()}) : std::nullopt)
+        meet_those_of(*null);
+    }
+    return matches;
+  }
+
+  /// Says whether the two match.
+  bool meet(std::size_t side, Op op, const Row& row, const Row& other, JoinRows::Held& held, bool may_flip) {
+    pair_into(pair_, side, row, other);
+    if (!satisfies(join_, pair_)) return false;
+    if (expiry_[1 - side].restarts()) expiry_[1 - side].visit(other, now_.clock, join_.pads(1 - side));
+    if (may_flip) held.matches = adds(op) ? held.matches + 1 : held.matches - 1;
+    const bool flips = may_flip && held.matches == (adds(op) ? 1 : 0);
+    const std::size_t flipped = !flips     ? 0
+                                : adds(op) ? std::exchange(held.unmatched, 0)
+                                           : held.unmatched = held.copies;
     // The kinds are Flink's: an update stays one only where no padding can come between its halves.
     const Op pair_op = join_.pads(side) || (join_.pads(1 - side) && adds(op)) ? plain_op(op) : op;
-    std::size_t matches = 0;
-    others.for_each(key, [&](const Row& other, Number number) {
-      pair_into(pair_, side, row, other);
-      if (!satisfies(join_, pair_)) return;
-      JoinRows::Held& held = others[number];
-      if (expiry_[1 - side].restarts()) expiry_[1 - side].visit(other, now_.clock, join_.pads(1 - side));
-      ++matches;
-      if (may_flip) held.matches = adds(op) ? held.matches + 1 : held.matches - 1;
-      const bool flips = may_flip && held.matches == (adds(op) ? 1 : 0);
-      const std::size_t flipped = !flips     ? 0
-                                  : adds(op) ? std::exchange(held.unmatched, 0)
-                                             : held.unmatched = held.copies;
-      for (std::size_t copy = 0; copy < held.copies; ++copy) {
-        if (copy < flipped)
-          emit_unpaired(1 - side, other, !adds(op), join_.kind == Join::Semi ? op : Op::Delete);
-        if (!join_.only_tests()) emit(pair_op, pair_);
-        if (copy < flipped)
-          emit_unpaired(1 - side, other, adds(op), join_.kind == Join::Semi ? op : Op::Insert);
-      }
-    });
-    return matches;
+    for (std::size_t copy = 0; copy < (join_.only_tests() ? flipped : held.copies); ++copy) {
+      if (copy < flipped)
+        emit_unpaired(1 - side, other, !adds(op), join_.kind == Join::Semi ? op : Op::Delete);
+      if (!join_.only_tests()) emit(pair_op, pair_);
+      if (copy < flipped)
+        emit_unpaired(1 - side, other, adds(op), join_.kind == Join::Semi ? op : Op::Insert);
+    }
+    return true;
   }
 
   void emit_unpaired(std::size_t side, const Row& row, bool has_match, Op op) {
@@ -87,63 +131,10 @@ class RegularJoin final : public Stage {
   const Join& join_;
   JoinRows rows_;
   KeyPrefetcher<KeyMap<>> prefetcher_;
+  Columns untested_;  ///< Of the right input.
   Row key_;
-  Row pair_;
-};
-
-class WindowJoin final : public AttachedWindows<std::array<std::vector<PackedRow>, 2>> {
- public:
-  WindowJoin(const Join& join, const Node& node, Runtime& runtime)
-      : AttachedWindows(node, runtime, std::get<Join::Windowed>(join.timing).windows[0].window),
-        join_(join) {}
-
- private:
-  using Sides = std::array<std::vector<PackedRow>, 2>;
-
-  void change(std::size_t side, Op /*op*/, const Row& row, const Context& /*met*/) override {
-    if (Sides* sides = admit(std::get<Join::Windowed>(join_.timing).windows[side].of(row), row))
-      (*sides)[side].emplace_back(row);
-  }
-
-  /// `visit` takes the place of each row, and the row.
-  void for_each(const std::vector<PackedRow>& rows, auto visit) {
-    constexpr std::size_t ahead = 8;
-    for (std::size_t place = 0; place < rows.size(); ++place) {
-      if (place + ahead < rows.size()) rows[place + ahead].prefetch();
-      visit(place, rows[place].unpack(row_));
-    }
-  }
-
-  void release(Span /*span*/, Sides& sides) override {
-    KeyMap<absl::InlinedVector<Number, 4>> right_by_key;
-    for_each(sides[1], [&](std::size_t right, const Row& row) {
-      if (join_key_into(key_, join_, 1, row)) right_by_key[key_].push_back(right);
-    });
-    std::array matched = {std::vector<bool>(sides[0].size()), std::vector<bool>(sides[1].size())};
-    for_each(sides[0], [&](std::size_t left, const Row& row) {
-      const auto key = join_key_into(key_, join_, 0, row) ? right_by_key.find(key_) : std::nullopt;
-      if (!key) return;
-      for (const Number right : right_by_key[*key]) {
-        pair_into(pair_, 0, row, sides[1][right].unpack(other_));
-        if (!satisfies(join_, pair_)) continue;
-        matched[0][left] = matched[1][right] = true;
-        if (!join_.only_tests()) emit(Op::Insert, pair_);
-      }
-    });
-    if (join_.kind == Join::Inner) return;
-    for (const std::size_t side : {0U, 1U})
-      for_each(sides[side], [&](std::size_t place, const Row& row) {
-        if (const std::optional<Row> result = unpaired(node_, side, row, matched[side][place]))
-          emit(Op::Insert, *result);
-      });
-  }
-
-  std::size_t entries(const Sides& sides) override { return sides[0].size() + sides[1].size(); }
-
-  const Join& join_;
-  Row row_;
+  Row essence_;
   Row other_;
-  Row key_;
   Row pair_;
 };
 
@@ -152,8 +143,7 @@ class WindowJoin final : public AttachedWindows<std::array<std::vector<PackedRow
 StagePointer make_stage(const Join& join, const Node& node, Runtime& runtime) {
   if (std::holds_alternative<Join::Regular>(join.timing))
     return std::make_unique<RegularJoin>(join, node, runtime);
-  if (std::holds_alternative<Join::Windowed>(join.timing))
-    return std::make_unique<WindowJoin>(join, node, runtime);
+  if (std::holds_alternative<Join::Windowed>(join.timing)) return make_window_join(node, runtime);
   if (std::holds_alternative<Join::Interval>(join.timing)) return make_interval_join(node, runtime);
   return make_probe_join(node, runtime);
 }

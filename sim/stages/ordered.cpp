@@ -7,6 +7,7 @@
 #include "sim/stages/stage.hpp"
 #include "sim/state/groups.hpp"
 #include "sim/state/packed_row.hpp"
+#include "sim/state/prefetchable.hpp"
 #include "sim/state/time_queue.hpp"
 
 namespace tidemark {
@@ -126,6 +127,11 @@ class Framer {
     return frames.groups.results(row.partition, row.row, {}, result_);
   }
 
+  void restart(Number partition) {
+    frames[partition] = {};
+    frames.groups.reset(partition);
+  }
+
   KeyedGroups<Frame> frames;  ///< By partition.
 
  private:
@@ -211,7 +217,8 @@ class OverStage final : public WaitingStage {
 /// OVER ordered by an ordinary column: a change revises the results of the rows after it.
 class RevisingOver final : public Stage {
  public:
-  RevisingOver(const Over& over, const Node& node, Runtime& runtime) : Stage(node, runtime), over_(over) {}
+  RevisingOver(const Over& over, const Node& node, Runtime& runtime)
+      : Stage(node, runtime), over_(over), framer_(over) {}
 
  private:
   struct Shown : TimedRow {
@@ -220,22 +227,24 @@ class RevisingOver final : public Stage {
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
     const Row key = pick(row, over_.partition);
-    std::vector<Shown>& rows = partitions_[key];
+    const Number partition = framer_.frames.add(key).first;
+    std::vector<Shown>& rows = partition < rows_.size() ? rows_[partition] : rows_.emplace_back();
     const auto before = [&](const Row& a, const Row& b) { return compare_rows(a, b, over_.order) < 0; };
+    // A row that sorts last continues the frame. Any other change starts it again.
+    const std::size_t done = adds(op) && !rows.empty() && before(rows.back().row, row) ? rows.size() : 0;
     if (adds(op)) {
-      rows.insert(std::ranges::upper_bound(rows, row, before, &Shown::row), {{row, met}});
+      rows.insert(std::ranges::upper_bound(rows, row, before, &Shown::row), {{row, met, 0, partition}});
     } else {
       const auto leaving = std::ranges::find(rows, row, &Shown::row);
       emit(Op::Delete, leaving->result);
       rows.erase(leaving);
     }
-    Framer framer(over_);
-    framer.frames.add(key);
-    for (auto first = rows.begin(), last = first; first != rows.end();) {
-      for (; last != rows.end() && !before(first->row, last->row); ++last) framer.announce(*last);
-      for (; first != last; ++first) show(*first, framer.complete(*first));
+    if (done == 0) framer_.restart(partition);
+    for (auto first = rows.begin() + std::ptrdiff_t(done), last = first; first != rows.end();) {
+      for (; last != rows.end() && !before(first->row, last->row); ++last) framer_.announce(*last);
+      for (; first != last; ++first) show(*first, framer_.complete(*first));
     }
-    if (rows.empty()) partitions_.erase(key);
+    if (rows.empty()) framer_.frames.erase(partition);
   }
 
   void show(Shown& shown, const Row& result) {
@@ -246,11 +255,12 @@ class RevisingOver final : public Stage {
   }
 
   void describe(OperatorState& state) override {
-    for (Number key = 0; key < partitions_.extent(); ++key) state.entries += partitions_[key].size();
+    for (const std::vector<Shown>& rows : rows_) state.entries += rows.size();
   }
 
   const Over& over_;
-  KeyMap<std::vector<Shown>> partitions_;
+  Framer framer_;
+  std::vector<std::vector<Shown>> rows_;  ///< By partition.
 };
 
 }  // namespace

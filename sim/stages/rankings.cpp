@@ -1,10 +1,11 @@
-// Top-N, LIMIT and deduplication.
+// Top-N, LIMIT, and the deduplications that are a Top-1.
 #include <absl/container/btree_set.h>
 #include <absl/container/inlined_vector.h>
 
 #include "model/rows.hpp"
 #include "sim/stages/attached_windows.hpp"
 #include "sim/state/change_line.hpp"
+#include "sim/state/prefetchable.hpp"
 
 namespace tidemark {
 namespace {
@@ -69,7 +70,7 @@ class RankStage final : public Stage {
     if (adds(op))
       add(partition, row);
     else
-      remove(partition, {row, take_oldest(arrivals_of_, row)});
+      remove(partition, {row, arrivals_of_.pop(row)});
     partition.shown.note_place();
     if (partition.size() == 0) partitions_.erase(number);
   }
@@ -80,7 +81,7 @@ class RankStage final : public Stage {
         shown.size() < places_ || (places_ > 0 && !stays_ahead(rank_, shown.rbegin()->row, row));
     const std::uint64_t arrival = ++arrivals_;
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, leads);
-    if (input_updates()) arrivals_of_[row].push_back(arrival);
+    if (input_updates()) arrivals_of_.push(row, arrival);
     if (!leads) {
       if (input_updates()) others.insert({row, arrival});
       return;
@@ -136,7 +137,7 @@ class RankStage final : public Stage {
   const Rank& rank_;
   std::size_t places_;  ///< How many are shown.
   KeyMap<Partition> partitions_;
-  KeyMap<std::vector<std::uint64_t>> arrivals_of_;
+  QueuesByKey<std::uint64_t> arrivals_of_;
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   std::uint64_t arrivals_ = 0;
   Row key_;
@@ -214,61 +215,11 @@ class WindowRank final : public AttachedWindows<WindowLeaders> {
   std::uint64_t arrivals_ = 0;
 };
 
-class KeepFirstStage final : public Stage {
- public:
-  KeepFirstStage(const KeepFirst& first, const Node& node, Runtime& runtime)
-      : Stage(node, runtime), first_(first) {}
-
- private:
-  using Waiting = std::multimap<Millis, Row>;
-
-  void change(std::size_t /*side*/, Op /*op*/, const Row& row, const Context& met) override {
-    const Millis time = time_of(row, first_.time, false, met);
-    if (is_late(first_, node_, time, now_.watermark, settings())) return report_late(row);
-    pick_into(key_, row, first_.partition);
-    const auto [partition, is_new] = candidates_.add(key_);
-    if (!waits(first_, settings())) return is_new ? give_out(row) : void();
-    std::optional<Waiting::iterator>& candidate = candidates_[partition];
-    if (!is_new && (!candidate || (*candidate)->first <= time)) return;
-    if (candidate) waiting_.erase(*candidate);
-    candidate = waiting_.emplace(time, row);
-  }
-
-  void finish_step() override {
-    if (now_.watermark == before_.watermark) return;
-    for (; !waiting_.empty() && waiting_.begin()->first <= now_.watermark; waiting_.erase(waiting_.begin())) {
-      pick_into(key_, waiting_.begin()->second, first_.partition);
-      candidates_[key_].reset();
-      give_out(waiting_.begin()->second);
-    }
-  }
-
-  void give_out(const Row& row) {
-    expiry_[0].visit(key_, now_.clock, true);
-    emit(Op::Insert, row);
-  }
-
-  void forget(std::size_t /*side*/, const Row& key) override { candidates_.erase(key); }
-  void describe(OperatorState& state) override {
-    state.entries = candidates_.size();
-    state.waiting_rows = waiting_.size();
-  }
-
-  const KeepFirst& first_;
-  Waiting waiting_;
-  KeyMap<std::optional<Waiting::iterator>> candidates_;  ///< Nothing, once the partition's row is out.
-  Row key_;
-};
-
 }  // namespace
 
 StagePointer make_stage(const Rank& rank, const Node& node, Runtime& runtime) {
   if (rank.window) return std::make_unique<WindowRank>(rank, node, runtime);
   return std::make_unique<RankStage>(rank, node, runtime);
-}
-
-StagePointer make_stage(const KeepFirst& first, const Node& node, Runtime& runtime) {
-  return std::make_unique<KeepFirstStage>(first, node, runtime);
 }
 
 }  // namespace tidemark

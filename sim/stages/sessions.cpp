@@ -6,6 +6,7 @@
 #include "model/rows.hpp"
 #include "sim/stages/stage.hpp"
 #include "sim/state/groups.hpp"
+#include "sim/state/packed_row.hpp"
 #include "sim/state/session_set.hpp"
 #include "sim/state/time_queue.hpp"
 
@@ -32,7 +33,7 @@ class SessionStage final : public Stage {
 
  private:
   struct Member {
-    Row row;
+    PackedRow row;
     Context met;
   };
   /// A retraction can split a session, so over changing rows it keeps them, and aggregates when it closes.
@@ -81,7 +82,7 @@ class SessionStage final : public Stage {
     if (reach.count == 0) session = numbers_.take();
     if (keeps_rows_ && session == members_.size()) members_.emplace_back();
     if (keeps_rows_)
-      members_[session].push_back({row, met});
+      members_[session].push_back({PackedRow(row), met});
     else
       aggregator_->update(groups_, session, Op::Insert, row, met);
     return true;
@@ -93,11 +94,12 @@ class SessionStage final : public Stage {
     if (session == sessions.by_start.begin()) return false;
     const Number old = (--session)->second.contents;
     Members& members = members_[old];
-    const auto member = std::ranges::find(members, row, &Member::row);
+    const auto member =
+        std::ranges::find_if(members, [&](const Member& each) { return each.row.unpack(member_) == row; });
     if (member == members.end()) return false;
     members.erase(member);
     sessions.by_start.erase(session);
-    for (const Member& each : members) add(sessions, each.row, each.met, false);
+    for (const Member& each : members) add(sessions, each.row.unpack(member_), each.met, false);
     discard(old);
     return true;
   }
@@ -105,7 +107,7 @@ class SessionStage final : public Stage {
   void discard(Number session) {
     numbers_.give_back(session);
     if (keeps_rows_) members_[session] = Members();
-    if (session < groups_.size()) groups_.reset(session);
+    groups_.reset(session);
   }
 
   /// A session that grows keeps its alarm, which then rings early and is set again.
@@ -149,9 +151,9 @@ class SessionStage final : public Stage {
     const std::array bounds = window_columns(window_, span, settings());
     for (Member& member : keeps_rows_ ? std::span(members_[session]) : std::span<Member>()) {
       if (table_ != nullptr)
-        emit(Op::Insert, concat(std::move(member.row), bounds));
+        emit(Op::Insert, member_ = concat(std::move(member.row.unpack(member_)), bounds));
       else
-        aggregator_->update(groups_, session, Op::Insert, member.row, member.met);
+        aggregator_->update(groups_, session, Op::Insert, member.row.unpack(member_), member.met);
     }
     if (aggregate_ != nullptr) emit(Op::Insert, groups_.results(session, key, bounds, result_));
     discard(session);
@@ -180,6 +182,7 @@ class SessionStage final : public Stage {
   TimeQueue<Number> alarms_;
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   Row key_;
+  Row member_;
   Row result_;
 };
 

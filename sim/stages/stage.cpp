@@ -26,8 +26,8 @@ Stage::Stage(const Node& node, Runtime& runtime)
       is_cheap_(is_cheap(node.op)) {}
 
 void Stage::receive_with_care(std::size_t side, Op op, const Row& row) {
-  if (remembers_times_ && adds(op)) times_met_[row].push_back(now_);
-  const Context met = remembers_times_ && !adds(op) ? take_oldest(times_met_, row) : now_;
+  if (remembers_times_ && adds(op)) times_met_.push(row, now_);
+  const Context met = remembers_times_ && !adds(op) ? times_met_.pop(row) : now_;
   watch_expiry(expiry_, side, row, now_);
   change(side, op, row, met);
 }

@@ -4,7 +4,7 @@
 
 #include "model/expiry.hpp"
 #include "sim/simulator.hpp"
-#include "sim/state/key_map.hpp"
+#include "sim/state/queues_by_key.hpp"
 
 namespace tidemark {
 
@@ -96,7 +96,7 @@ class Stage {
   bool remembers_times_;  ///< So that a retraction computes what its row did.
   bool is_plain_;
   bool is_cheap_;  ///< To evaluate a second time, for a hint.
-  KeyMap<std::vector<Context>> times_met_;
+  QueuesByKey<Context> times_met_;
 };
 
 using StagePointer = std::unique_ptr<Stage>;
@@ -104,17 +104,6 @@ using StagePointer = std::unique_ptr<Stage>;
 inline void pick_into(Row& values, const Row& row, const Columns& columns) {
   values.resize(columns.size());
   for (std::size_t i = 0; i < columns.size(); ++i) values[i] = row[columns[i]];
-}
-
-/// Removes and returns the oldest item under `key`, which must have one.
-template <class Item>
-Item take_oldest(KeyMap<std::vector<Item>>& items, const Row& key) {
-  const Number number = items.find(key).value();
-  std::vector<Item>& queue = items[number];
-  Item oldest = std::move(queue.front());
-  queue.erase(queue.begin());
-  if (queue.empty()) items.erase(number);
-  return oldest;
 }
 
 StagePointer make_stage(const Node& node, Runtime& runtime);
@@ -136,6 +125,7 @@ StagePointer make_stage(const Over& over, const Node& node, Runtime& runtime);
 StagePointer make_stage(const Sort& sort, const Node& node, Runtime& runtime);
 StagePointer make_stage(const Join& join, const Node& node, Runtime& runtime);
 StagePointer make_session_stage(const Node& node, Runtime& runtime);
+StagePointer make_window_join(const Node& node, Runtime& runtime);
 StagePointer make_interval_join(const Node& node, Runtime& runtime);
 StagePointer make_probe_join(const Node& node, Runtime& runtime);
 

@@ -3,6 +3,7 @@
 #include "model/rows.hpp"
 #include "sim/stages/join_rows.hpp"
 #include "sim/stages/stage.hpp"
+#include "sim/state/prefetchable.hpp"
 #include "sim/state/time_queue.hpp"
 
 namespace tidemark {
@@ -163,8 +164,8 @@ class ProbeJoin final : public Stage {
     if (temporal_ != nullptr && now_.watermark == before_.watermark) return;
     for (; !waiting_.empty() && waiting_.begin()->first <= now_.watermark; waiting_.erase(waiting_.begin())) {
       const auto& [op, row] = waiting_.begin()->second;
-      const Bag results = adds(op) ? probe(row) : take_oldest(given_, row);
-      if (adds(op) && input_updates()) given_[row].push_back(results);
+      const Bag results = adds(op) ? probe(row) : given_.pop(row);
+      if (adds(op) && input_updates()) given_.push(row, results);
       for (const Row& result : results) emit(op, result);
     }
   }
@@ -176,9 +177,10 @@ class ProbeJoin final : public Stage {
         results.insert(results.end(), copies, pair);
     };
     const std::optional<Row> key = join_key(join_, 0, row);
+    const auto& table = table_.sides[1];
     if (const std::optional<Number> set = key ? table_.keys.find(*key) : std::nullopt)
-      table_.sides[1].for_each(
-          *set, [&](const Row& other, Number held) { offer(other, table_.sides[1][held].copies); });
+      for (Number held = table.first(*set); held != no_number; held = table.next(held))
+        offer(table.row(held).unpack(other_), table[held].copies);
     if (const Row* version = key && temporal_ != nullptr ? version_at(*key, time(0, row)) : nullptr)
       offer(*version, 1);
     if (std::optional<Row> padded = unpaired(node_, 0, row, !results.empty()))
@@ -209,7 +211,8 @@ class ProbeJoin final : public Stage {
   absl::btree_multimap<Millis, std::pair<Op, Row>> waiting_;
   KeyMap<absl::btree_map<Millis, Row>> versions_;
   JoinRows table_;
-  KeyMap<std::vector<Bag>> given_;  ///< Over changing rows: what each gave, for its retraction.
+  QueuesByKey<Bag> given_;  ///< Over changing rows: what each gave, for its retraction.
+  Row other_;
 };
 
 }  // namespace

@@ -45,7 +45,7 @@ class ChangeLine {
   }
 
   Apply apply_;
-  std::array<Waiting, 2 * KeyPrefetcher<Map>::gap> line_;
+  std::array<Waiting, 3 * KeyPrefetcher<Map>::gap> line_;
   std::size_t pushed_ = 0;
   std::size_t applied_ = 0;
   KeyPrefetcher<Map> prefetcher_;

@@ -26,7 +26,8 @@ class DistinctAccumulators final : public Accumulators {
   }
   void merge(std::size_t group, const Accumulators& parts, std::size_t part) override {
     const RowSets<Seen>& others = static_cast<const DistinctAccumulators&>(parts).seen_;
-    others.for_each(part, [&](const Row& arguments, Number seen) { see(group, arguments, others[seen]); });
+    for (Number seen = others.first(part); seen != no_number; seen = others.next(seen))
+      see(group, others.row(seen).unpack(arguments_), others[seen]);
   }
   Value result(std::size_t group) const override { return inner_->result(group); }
   std::span<const std::byte> memory(std::size_t group) const override {
@@ -48,6 +49,7 @@ class DistinctAccumulators final : public Accumulators {
 
   std::unique_ptr<Accumulators> inner_;
   RowSets<Seen> seen_;
+  Row arguments_;
 };
 
 }  // namespace
@@ -67,7 +69,7 @@ void Aggregator::extend(Groups& groups, Number last) const {
 void Aggregator::merge(KeyedGroups<>& whole, const KeyedGroups<>& parts) const {
   KeyPrefetcher<KeyedGroups<>> prefetcher;
   for (Number part = 0; part < parts.extent(); ++part) {
-    if (const Number ahead = part + 2 * prefetcher.gap; whole.outgrows_cache() && ahead < parts.extent())
+    if (const Number ahead = part + 3 * prefetcher.gap; whole.outgrows_cache() && ahead < parts.extent())
       prefetcher.expect(whole, hash_of(parts.key(ahead)));
     merge(whole.groups, whole.add(parts.key(part)).first, parts.groups, part);
   }

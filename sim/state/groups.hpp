@@ -24,6 +24,7 @@ class Groups {
 
   /// Makes it as it was before its first row.
   void reset(Number group) {
+    if (group >= size()) return;
     rows_[group] = 0;
     for (const auto& call : calls_) call->reset(group);
   }

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "model/prefetch.hpp"
 #include "model/value.hpp"
-#include "sim/state/prefetch.hpp"
 #include "sim/state/shelf.hpp"
 
 namespace tidemark {

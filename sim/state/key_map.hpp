@@ -3,8 +3,8 @@
 
 #include <variant>
 
+#include "model/prefetch.hpp"
 #include "sim/state/hash_index.hpp"
-#include "sim/state/prefetch.hpp"
 
 namespace tidemark {
 
@@ -51,7 +51,10 @@ class KeyMap {
     if constexpr (!std::is_empty_v<Mapped>) tidemark::prefetch(&mapped_[number]);
   }
   /// A link that follows `prefetch`.
-  void prefetch_erasure(Number number) const { index_.prefetch(hash_of(key(number))); }
+  void prefetch_erasure(Number number) const {
+    index_.prefetch(hash_of(key(number)));
+    prefetch_shared(key(number));
+  }
 
  private:
   auto has(KeyView sought) const {
@@ -79,6 +82,8 @@ class KeyPrefetcher {
       next.number = next.map->index().find(next.hash, [](Number /*any*/) { return true; });
       if (next.number) next.map->prefetch(*next.number);
     }
+    if (const Coming& next = coming_[(count_ - 2 * gap) % coming_.size()]; next.number)
+      prefetch_shared(next.map->key(*next.number));
     ((behind += gap, earlier().number ? links(*earlier().number) : void()), ...);
   }
 

@@ -3,8 +3,8 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "model/prefetch.hpp"
 #include "model/value.hpp"
-#include "sim/state/prefetch.hpp"
 
 namespace tidemark {
 

@@ -11,7 +11,7 @@ namespace tidemark {
 template <class Mapped>
 class RowSets {
  public:
-  bool is_empty(Number set) const { return set >= firsts_.size() || firsts_[set] == no_number; }
+  bool is_empty(Number set) const { return first(set) == no_number; }
   /// Of all sets.
   std::size_t size() const { return entries_.size(); }
 
@@ -36,11 +36,11 @@ class RowSets {
     const Entry& entry = entries_[number];
     entries_[entry.previous].next = entry.next;
     entries_[entry.next].previous = entry.previous;
-    Number& first = firsts_[entry.set];
+    Number& head = firsts_[entry.set];
     if (entry.next == number) {
-      first = no_number;
+      head = no_number;
     } else {
-      const Number unlisted = first == number ? first = entry.next : number;
+      const Number unlisted = head == number ? head = entry.next : number;
       later_.erase(entries_[unlisted].hash, unlisted);
     }
     entries_.give_back(number);
@@ -52,15 +52,13 @@ class RowSets {
   Mapped& operator[](Number number) { return entries_[number].mapped; }
   const Mapped& operator[](Number number) const { return entries_[number].mapped; }
 
-  /// `visit` takes each row of the set and its number.
-  void for_each(Number set, auto visit) const {
-    if (is_empty(set)) return;
-    Number number = firsts_[set];
-    do {
-      visit(entries_[number].row.unpack(visited_), number);
-      number = entries_[number].next;
-    } while (number != firsts_[set]);
+  /// To go through a set's rows, until `no_number`.
+  Number first(Number set) const { return set < firsts_.size() ? firsts_[set] : no_number; }
+  Number next(Number number) const {
+    const Entry& entry = entries_[number];
+    return entry.next == firsts_[entry.set] ? no_number : entry.next;
   }
+  const PackedRow& row(Number number) const { return entries_[number].row; }
 
   /// These two are links of a KeyPrefetcher.
   void prefetch_set(Number set) const {
@@ -103,7 +101,6 @@ class RowSets {
   std::vector<Number> firsts_;  ///< By set.
   HashIndex later_;             ///< Of all but each set's first row.
   Row compared_;
-  mutable Row visited_;
 };
 
 }  // namespace tidemark

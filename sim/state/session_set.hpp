@@ -4,7 +4,7 @@
 #include <absl/container/btree_map.h>
 
 #include "model/window.hpp"
-#include "sim/state/prefetch.hpp"
+#include "sim/state/prefetchable.hpp"
 
 namespace tidemark {
 

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "sim/state/prefetch.hpp"
+#include "model/prefetch.hpp"
 
 namespace tidemark {
 
@@ -75,7 +75,10 @@ class Shelf : private Numbers {
     if (const std::size_t length = first_length << segments_.size(); extent() + first_length == length)
       segments_.emplace_back().reserve(length * width_);
     for (std::size_t i = 0; i < width_; ++i) segments_.back().emplace_back();
-    prefetch_spare(segments_.back(), width_);
+    // The processor does not see this coming when many shelves grow in turn.
+    const std::vector<Item>& last = segments_.back();
+    const std::size_t ahead = last.size() + std::max(2 * width_, 128 / sizeof(Item));
+    if (ahead + width_ <= last.capacity()) prefetch(std::span(last.data() + ahead, width_));
   }
 
   static auto* locate(auto& shelf, Number number) {
