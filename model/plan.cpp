@@ -100,13 +100,9 @@ std::vector<std::string> names_of(const std::vector<Column>& columns) {
 
 std::weak_ordering compare_rows(std::span<const Value> a, std::span<const Value> b,
                                 const std::vector<SortKey>& order) {
-  for (const SortKey& key : order) {
-    const Value& first = a[key.column];
-    const Value& second = b[key.column];
-    const bool reversed = first.is_null() || second.is_null() ? !key.nulls_first : key.descending;
-    if (const std::weak_ordering result = reversed ? second <=> first : first <=> second; result != 0)
+  for (const SortKey& key : order)
+    if (const std::weak_ordering result = key.compare(a[key.column], b[key.column]); result != 0)
       return result;
-  }
   return std::weak_ordering::equivalent;
 }
 

@@ -33,6 +33,11 @@ struct SortKey {
   bool nulls_first = true;
 
   bool operator==(const SortKey&) const = default;
+
+  std::weak_ordering compare(const Value& a, const Value& b) const {
+    const bool reversed = a.is_null() || b.is_null() ? !nulls_first : descending;
+    return reversed ? b <=> a : a <=> b;
+  }
 };
 
 /// Windows that the input's rows already carry.

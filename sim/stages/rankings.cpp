@@ -11,6 +11,7 @@ namespace tidemark {
 namespace {
 
 struct Contender {
+  Value lead;  ///< Of the first sort key, which settles most comparisons without a look at the row.
   Row row;
   std::uint64_t arrival = 0;
 };
@@ -18,13 +19,16 @@ struct Contender {
 struct RanksBefore {
   const Rank* rank = nullptr;
 
-  bool operator()(std::span<const Value> a, std::span<const Value> b, std::strong_ordering arrival) const {
-    const std::weak_ordering order = compare_rows(a, b, rank->order);
-    if (order != 0) return order < 0;
-    return rank->ties == Rank::LastArrived ? arrival > 0 : arrival < 0;
+  bool operator()(std::weak_ordering rows, std::strong_ordering arrivals) const {
+    if (rows != 0) return rows < 0;
+    return rank->ties == Rank::LastArrived ? arrivals > 0 : arrivals < 0;
   }
   bool operator()(const Contender& a, const Contender& b) const {
-    return (*this)(a.row, b.row, a.arrival <=> b.arrival);
+    const std::vector<SortKey>& order = rank->order;
+    std::weak_ordering rows =
+        order.empty() ? std::weak_ordering::equivalent : order.front().compare(a.lead, b.lead);
+    if (rows == 0 && order.size() > 1) rows = compare_rows(a.row, b.row, order);
+    return (*this)(rows, a.arrival <=> b.arrival);
   }
 };
 
@@ -70,9 +74,13 @@ class RankStage final : public Stage {
     if (adds(op))
       add(partition, row);
     else
-      remove(partition, {row, arrivals_of_.pop(row)});
+      remove(partition, contender(row, arrivals_of_.pop(row)));
     partition.shown.note_place();
     if (partition.size() == 0) partitions_.erase(number);
+  }
+
+  Contender contender(const Row& row, std::uint64_t arrival) const {
+    return {rank_.order.empty() ? Value() : row[rank_.order.front().column], row, arrival};
   }
 
   void add(Partition& partition, const Row& row) {
@@ -83,12 +91,12 @@ class RankStage final : public Stage {
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, leads);
     if (input_updates()) arrivals_of_.push(row, arrival);
     if (!leads) {
-      if (input_updates()) others.insert({row, arrival});
+      if (input_updates()) others.insert(contender(row, arrival));
       return;
     }
-    if (rank_.first > 1) skipped.insert({row, arrival});
+    if (rank_.first > 1) skipped.insert(contender(row, arrival));
     if (skipped.size() < rank_.first && rank_.first > 1) return;
-    const auto entering = shown.insert(rank_.first > 1 ? take_last(skipped) : Contender{row, arrival}).first;
+    const auto entering = shown.insert(rank_.first > 1 ? take_last(skipped) : contender(row, arrival)).first;
     // By processing time and without a TTL, Flink does not replace a row with an equal one.
     const bool repeats = rank_.order.empty() && rank_.ties == Rank::LastArrived && rank_.ttl == 0 &&
                          shown.size() == 2 && shown.begin()->row == shown.rbegin()->row;
@@ -168,7 +176,8 @@ class WindowRank final : public AttachedWindows<WindowLeaders> {
  private:
   auto ranks_before(const WindowLeaders& window) const {
     return [&](Leader a, Leader b) {
-      return RanksBefore{&rank_}(window.rows.run(a.row), window.rows.run(b.row), a.arrival <=> b.arrival);
+      return RanksBefore{&rank_}(compare_rows(window.rows.run(a.row), window.rows.run(b.row), rank_.order),
+                                 a.arrival <=> b.arrival);
     };
   }
 

@@ -1,4 +1,4 @@
-// Interval joins, temporal joins and lookup joins.
+// Interval joins.
 #include "model/lateness.hpp"
 #include "model/rows.hpp"
 #include "sim/stages/join_rows.hpp"
@@ -132,97 +132,10 @@ class IntervalJoin final : public Stage {
   Row pair_;
 };
 
-/// Joins each left row once: in a temporal join when the watermark reaches it, in a lookup join at once.
-class ProbeJoin final : public Stage {
- public:
-  ProbeJoin(const Node& node, Runtime& runtime)
-      : Stage(node, runtime),
-        join_(*node.as<Join>()),
-        temporal_(std::get_if<Join::Temporal>(&join_.timing)) {}
-
- private:
-  Millis time(std::size_t side, const Row& row) const {
-    return temporal_ == nullptr ? no_watermark : time_of(row, temporal_->time[side], false, now_);
-  }
-
-  void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
-    if (side == 0) {
-      waiting_.emplace(time(0, row), std::pair(op, row));
-      runtime_.has_work |= temporal_ == nullptr;
-    } else if (const std::optional<Row> key = join_key(join_, 1, row); !key) {
-      return;
-    } else if (temporal_ != nullptr) {
-      if (adds(op)) versions_[*key][time(1, row)] = row;
-    } else if (adds(op)) {
-      table_.add(1, table_.keys.add(*key).first, row);
-    } else {
-      table_.remove(1, table_.keys.find(*key).value(), row);
-    }
-  }
-
-  void finish_step() override {
-    if (temporal_ != nullptr && now_.watermark == before_.watermark) return;
-    for (; !waiting_.empty() && waiting_.begin()->first <= now_.watermark; waiting_.erase(waiting_.begin())) {
-      const auto& [op, row] = waiting_.begin()->second;
-      const Bag results = adds(op) ? probe(row) : given_.pop(row);
-      if (adds(op) && input_updates()) given_.push(row, results);
-      for (const Row& result : results) emit(op, result);
-    }
-  }
-
-  Bag probe(const Row& row) {
-    Bag results;
-    const auto offer = [&](const Row& other, std::size_t copies) {
-      if (const Row pair = concat(row, other); satisfies(join_, pair))
-        results.insert(results.end(), copies, pair);
-    };
-    const std::optional<Row> key = join_key(join_, 0, row);
-    const auto& table = table_.sides[1];
-    if (const std::optional<Number> set = key ? table_.keys.find(*key) : std::nullopt)
-      for (Number held = table.first(*set); held != no_number; held = table.next(held))
-        offer(table.row(held).unpack(other_), table[held].copies);
-    if (const Row* version = key && temporal_ != nullptr ? version_at(*key, time(0, row)) : nullptr)
-      offer(*version, 1);
-    if (std::optional<Row> padded = unpaired(node_, 0, row, !results.empty()))
-      results.push_back(std::move(*padded));
-    return results;
-  }
-
-  const Row* version_at(const Row& key, Millis when) const {
-    const std::optional<Number> known = versions_.find(key);
-    if (!known) return nullptr;
-    const auto& history = versions_[*known];
-    const auto later = history.upper_bound(when);
-    if (later == history.begin()) return nullptr;
-    if (later != history.end() && later->first <= before_.watermark)
-      runtime_.observer.unspecified(node_, "a late row of a temporal join may find its version gone");
-    const Row& version = std::prev(later)->second;
-    return is_deletion(*temporal_, version) ? nullptr : &version;
-  }
-
-  void describe(OperatorState& state) override {
-    state.waiting_rows = waiting_.size();
-    state.entries = waiting_.size() + table_.size() + given_.size();
-    for (Number key = 0; key < versions_.extent(); ++key) state.entries += versions_[key].size();
-  }
-
-  const Join& join_;
-  const Join::Temporal* temporal_;
-  absl::btree_multimap<Millis, std::pair<Op, Row>> waiting_;
-  KeyMap<absl::btree_map<Millis, Row>> versions_;
-  JoinRows table_;
-  QueuesByKey<Bag> given_;  ///< Over changing rows: what each gave, for its retraction.
-  Row other_;
-};
-
 }  // namespace
 
 StagePointer make_interval_join(const Node& node, Runtime& runtime) {
   return std::make_unique<IntervalJoin>(node, runtime);
-}
-
-StagePointer make_probe_join(const Node& node, Runtime& runtime) {
-  return std::make_unique<ProbeJoin>(node, runtime);
 }
 
 }  // namespace tidemark

@@ -1,0 +1,118 @@
+// Temporal joins and lookup joins.
+#include "model/rows.hpp"
+#include "sim/stages/join_rows.hpp"
+#include "sim/stages/stage.hpp"
+#include "sim/state/prefetchable.hpp"
+#include "sim/state/time_queue.hpp"
+
+namespace tidemark {
+namespace {
+
+/// Joins each left row once: in a temporal join when the watermark reaches it, in a lookup join at once.
+class ProbeJoin final : public Stage {
+ public:
+  ProbeJoin(const Node& node, Runtime& runtime)
+      : Stage(node, runtime),
+        join_(*node.as<Join>()),
+        temporal_(std::get_if<Join::Temporal>(&join_.timing)) {}
+
+  bool wants_hints() const override { return versions_.outgrows_cache(); }
+  void expect(std::size_t side, const Row& row) override {
+    if (side == 1 && join_key_into(key_, join_, side, row))
+      prefetcher_.expect(versions_, hash_of(key_), [&](Number key) { versions_[key].prefetch(); });
+  }
+
+ private:
+  using Versions = KeyMap<Prefetchable<absl::btree_map<Millis, PackedRow>>>;
+
+  Millis time(std::size_t side, const Row& row) const {
+    return temporal_ == nullptr ? no_watermark : time_of(row, temporal_->time[side], false, now_);
+  }
+
+  void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
+    if (side == 0) {
+      waiting_.push(time(0, row), {op, PackedRow(row)});
+      runtime_.has_work |= temporal_ == nullptr;
+    } else if (!join_key_into(key_, join_, 1, row)) {
+      return;
+    } else if (temporal_ == nullptr) {
+      const Number key = table_.keys.add(key_).first;
+      adds(op) ? void(table_.add(1, key, row)) : table_.remove(1, key, row);
+    } else if (adds(op)) {
+      auto& history = versions_[key_];
+      history.insert_or_assign(time(1, row), PackedRow(row));
+      history.note_place();
+    }
+  }
+
+  void finish_step() override {
+    if (temporal_ != nullptr && now_.watermark == before_.watermark) return;
+    const auto is_due = [&](Millis time) { return time <= now_.watermark; };
+    const auto warn = [](const auto& stretch) {
+      for (const auto& [time, change] : stretch) change.second.prefetch();
+    };
+    while (const auto due = waiting_.pop(is_due, warn)) {
+      const auto& [op, packed] = due->second;
+      const Row& row = packed.unpack(row_);
+      const Bag results = adds(op) ? probe(row) : given_.pop(row);
+      if (adds(op) && input_updates()) given_.push(row, results);
+      for (const Row& result : results) emit(op, result);
+    }
+  }
+
+  Bag probe(const Row& row) {
+    Bag results;
+    const auto offer = [&](const Row& other, std::size_t copies) {
+      pair_into(pair_, 0, row, other);
+      if (satisfies(join_, pair_)) results.insert(results.end(), copies, pair_);
+    };
+    const bool has_key = join_key_into(key_, join_, 0, row);
+    const auto& table = table_.sides[1];
+    if (const std::optional<Number> key = has_key ? table_.keys.find(key_) : std::nullopt)
+      for (Number held = table.first(*key); held != no_number; held = table.next(held))
+        offer(table.row(held).unpack(other_), table[held].copies);
+    if (const Row* version = has_key && temporal_ != nullptr ? version_at(key_, time(0, row)) : nullptr)
+      offer(*version, 1);
+    if (std::optional<Row> padded = unpaired(node_, 0, row, !results.empty()))
+      results.push_back(std::move(*padded));
+    return results;
+  }
+
+  const Row* version_at(const Row& key, Millis when) {
+    const std::optional<Number> known = versions_.find(key);
+    if (!known) return nullptr;
+    const auto& history = versions_[*known];
+    const auto later = history.upper_bound(when);
+    if (later == history.begin()) return nullptr;
+    if (later != history.end() && later->first <= before_.watermark)
+      runtime_.observer.unspecified(node_, "a late row of a temporal join may find its version gone");
+    const Row& version = std::prev(later)->second.unpack(other_);
+    return is_deletion(*temporal_, version) ? nullptr : &version;
+  }
+
+  void describe(OperatorState& state) override {
+    state.waiting_rows = waiting_.size();
+    state.entries = waiting_.size() + table_.size() + given_.size();
+    for (Number key = 0; key < versions_.extent(); ++key) state.entries += versions_[key].size();
+  }
+
+  const Join& join_;
+  const Join::Temporal* temporal_;
+  TimeQueue<std::pair<Op, PackedRow>> waiting_;
+  Versions versions_;
+  KeyPrefetcher<Versions> prefetcher_;
+  JoinRows table_;
+  QueuesByKey<Bag> given_;  ///< Over changing rows: what each gave, for its retraction.
+  Row row_;
+  Row key_;
+  Row other_;
+  Row pair_;
+};
+
+}  // namespace
+
+StagePointer make_probe_join(const Node& node, Runtime& runtime) {
+  return std::make_unique<ProbeJoin>(node, runtime);
+}
+
+}  // namespace tidemark
