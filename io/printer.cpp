@@ -47,7 +47,7 @@ class FinalPrinter : public Printer {
 
   void change(std::size_t /*step*/, Op op, const Row& row) override { table_.apply(op, row); }
   void finish(std::size_t /*rows_read*/) override {
-    for (const Row& row : table_.rows()) print(tableau_.row(Op::Insert, row));
+    for (const Row& row : std::move(table_).rows()) print(tableau_.row(Op::Insert, row));
     print(tableau_.ending());
   }
 
@@ -68,7 +68,7 @@ class SummaryPrinter : public Printer {
     const auto [inserts, befores, afters, deletes] = counts_;
     print(fmt::format("input rows: {}\nchanges: {} (+I {}, -U {}, +U {}, -D {})\nresult rows: {}\n",
                       rows_read, inserts + befores + afters + deletes, inserts, befores, afters, deletes,
-                      keyed_ ? table_.rows().size() : inserts + afters - befores - deletes));
+                      keyed_ ? table_.size() : inserts + afters - befores - deletes));
   }
 
  private:

@@ -84,12 +84,16 @@ bool same_bag(const Bag& a, const Bag& b) {
 }
 
 bool Snapshot::apply(Op op, const Row& row) {
-  const Row identity = key_.empty() ? row : pick(row, key_);
   if (adds(op)) {
-    Entry& entry = entries_[identity];
-    entry = key_.empty() ? Entry{{}, entry.count + 1} : Entry{row, 1};
+    if (key_.empty())
+      added_.push_back(row);
+    else
+      entries_[pick(row, key_)] = {row, 1};
     return true;
   }
+  for (Row& each : added_) ++entries_[std::move(each)].count;
+  added_.clear();
+  const Row identity = key_.empty() ? row : pick(row, key_);
   auto found = entries_.find(identity);
   if (found == entries_.end())
     found = std::ranges::find_if(entries_,
@@ -99,12 +103,24 @@ bool Snapshot::apply(Op op, const Row& row) {
   return true;
 }
 
-Bag Snapshot::rows() const {
-  Bag all;
-  for (const auto& [identity, entry] : entries_)
-    all.insert(all.end(), entry.count, key_.empty() ? identity : entry.row);
-  if (!key_.empty()) std::ranges::sort(all);
+std::size_t Snapshot::size() const {
+  std::size_t rows = added_.size();
+  for (const auto& [identity, entry] : entries_) rows += entry.count;
+  return rows;
+}
+
+Bag Snapshot::rows() const& { return Snapshot(*this).rows(); }
+
+Bag Snapshot::rows() && {
+  Bag all = std::move(*this).take();
+  std::ranges::sort(all);
   return all;
+}
+
+Bag Snapshot::take() && {
+  for (const auto& [identity, entry] : entries_)
+    added_.insert(added_.end(), entry.count, key_.empty() ? identity : entry.row);
+  return std::move(added_);
 }
 
 std::vector<Bag> snapshots(const Answer& answer, std::size_t steps) {
@@ -122,7 +138,7 @@ std::vector<Bag> snapshots(const Answer& answer, std::size_t steps) {
 Bag last_table(const Answer& answer) {
   Snapshot table(answer.key);
   for (const Change& change : answer.changelog) table.apply(change.op, change.row);
-  return table.rows();
+  return std::move(table).rows();
 }
 
 }  // namespace tidemark

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <unordered_map>
 
 #include "model/plan.hpp"
 
@@ -68,7 +69,11 @@ class Snapshot {
   /// False, and no effect, if it retracts what is absent.
   bool apply(Op op, const Row& row);
   /// Sorted.
-  Bag rows() const;
+  Bag rows() const&;
+  Bag rows() &&;
+  /// In no particular order.
+  Bag take() &&;
+  std::size_t size() const;
 
  private:
   struct Entry {
@@ -77,7 +82,8 @@ class Snapshot {
   };
 
   Columns key_;
-  std::map<Row, Entry> entries_;  ///< By key, or by the whole row if there is none.
+  std::unordered_map<Row, Entry, RowHash> entries_;  ///< By key, or by the whole row if there is none.
+  Bag added_;  ///< Rows with no key become entries only when a retraction has to look for one.
 };
 
 /// The table after each of the first `steps` steps.

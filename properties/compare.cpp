@@ -82,6 +82,16 @@ bool apply_step(Snapshot& table, const Changes& changes, bool keyed) {
                              [&](const Change* change) { return table.apply(change->op, change->row); });
 }
 
+/// Whether equal tables are sure to stay equal. That spares a long scenario a look at every table.
+bool have_same_effect(const Changes& left, const Changes& right, bool keyed) {
+  if (left == right) return true;
+  if (keyed) return false;
+  std::array<Bag, 2> gains;  // What one side retracts is a gain of the other.
+  for (const Change& change : left) gains[adds(change.op) ? 0 : 1].push_back(change.row);
+  for (const Change& change : right) gains[adds(change.op) ? 1 : 0].push_back(change.row);
+  return same_bag(gains[0], gains[1]);
+}
+
 std::optional<Difference> compare_tables(const Answer& expected, const Answer& actual,
                                          const std::set<std::size_t>& steps, bool each_step) {
   Snapshot wanted(expected.key);
@@ -100,9 +110,7 @@ std::optional<Difference> compare_tables(const Answer& expected, const Answer& a
           Difference::Retraction,
           fmt::format("the {} changelog retracts a row that is absent", left_holds ? "actual" : "expected"),
           step, left, right};
-    // Equal changes keep equal tables equal, which spares a long scenario a look at every table.
-    const bool alike = expected.key == actual.key && left == right;
-    if (each_step && !alike)
+    if (each_step && (expected.key != actual.key || !have_same_effect(left, right, !expected.key.empty())))
       if (auto difference = differ(step)) return difference;
   }
   return differ({});

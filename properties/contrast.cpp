@@ -30,7 +30,11 @@ std::optional<Effect> effect_between(const Rule* rule, Answer before, Answer aft
   // Long changelogs of unlike forms would have their tables compared after every step.
   const bool unlike =
       level >= Level::Changelog && effect.before.changelog.size() != effect.after.changelog.size();
-  effect.differs = unlike || compare(effect.before, effect.after, level);
+  const auto outcome = [](const Answer& each) {
+    return std::tie(each.changelog, each.key, each.fails, each.failed_step, each.rejected);
+  };
+  effect.differs = unlike || (outcome(effect.before) != outcome(effect.after) &&
+                              compare(effect.before, effect.after, level));
   return effect.differs || !effect.retyped.empty() ? std::optional(std::move(effect)) : std::nullopt;
 }
 

@@ -155,7 +155,10 @@ Answer simulate(const Plan& plan, std::span<const Step> steps) {
   recorder.answer = {plan.root.columns, {}, plan.key()};
   Simulator simulator(plan, recorder);
   try {
-    for (; recorder.step < steps.size(); ++recorder.step) simulator.play(steps[recorder.step]);
+    for (std::size_t& step = recorder.step; step < steps.size(); ++step) {
+      if (step + Simulator::lookahead < steps.size()) simulator.expect(steps[step + Simulator::lookahead]);
+      simulator.play(steps[step]);
+    }
   } catch (const QueryFailure& failure) {
     recorder.answer.fails = failure.what();
     recorder.answer.failed_step = recorder.step;

@@ -93,7 +93,7 @@ class WindowLadder final : public Ladder {
       return found == versions.end() ? nullptr : &found->second;
     }
   };
-  using Histories = std::map<Row, History>;  ///< By key.
+  using Histories = KeyMap<History>;
   struct Advance {
     Millis watermark = 0;
     Millis clock = 0;
@@ -120,8 +120,8 @@ class WindowLadder final : public Ladder {
     for (const Span window : windows) {
       const std::size_t rungs = rungs_below(need(watermark(), window.end));
       if (rungs == 0) return;
-      const auto [entry, is_new] = histories_[window].try_emplace(key_);
-      auto& [whole, versions] = entry->second;
+      auto& [whole, versions] = histories_[window][key_];
+      const bool is_new = versions.empty();
       if (is_new) whole = gather(window, key_);
       if (is_new || versions.back().first < rungs)
         versions.emplace_back(rungs, row_of(window, key_, wholes_, whole));
@@ -152,8 +152,9 @@ class WindowLadder final : public Ladder {
       Bag results = above_.results();
       return results.empty() ? std::nullopt : std::optional(std::move(results.front()));
     };
-    for (const auto& [key, history] : histories) {
-      RowPair pair{result_of(row_of(window, key, wholes_, history.whole))};
+    for (Number key = 0; key < histories.extent(); ++key) {
+      const History& history = histories[key];
+      RowPair pair{result_of(row_of(window, histories.key(key), wholes_, history.whole))};
       const auto& [complete, found, is_guess] = pair;
       for (std::size_t rung = 0; const auto& [until, row] : history.versions) {
         pair.found = result_of(row);
@@ -170,9 +171,9 @@ class WindowLadder final : public Ladder {
     const KeyedGroups<>& keyed = slices_.at(window.start).keyed;
     for (Number group = 0; group < keyed.extent(); ++group) {
       const KeyView key = keyed.key(group);
-      const auto history = histories.find(Row(key.begin(), key.end()));
+      const std::optional<Number> history = histories.find(key);
       groups.emplace_back(*row_of(window, key, keyed.groups, group),
-                          history == histories.end() ? nullptr : &history->second);
+                          history ? &histories[*history] : nullptr);
     }
     const auto results_on = [&](std::size_t rung) {
       for (const auto& [complete, history] : groups) {

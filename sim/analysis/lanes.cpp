@@ -27,9 +27,10 @@ void SweepLane::play(std::span<const TimedStep> steps) {
   if (!simulator_) simulator_ = std::make_unique<Simulator>(plan_, *this);
   if (has_stopped()) return;
   const bool waits_for_epoch = plan_.settings.profile.watermark_start != Profile::WatermarkStart::Anywhere;
-  for (const TimedStep& timed : steps) {
-    current_ = &timed;
-    const Step& step = timed.step;
+  for (; !steps.empty(); steps = steps.subspan(1)) {
+    if (steps.size() > Simulator::lookahead) simulator_->expect(steps[Simulator::lookahead].step);
+    current_ = &steps.front();
+    const Step& step = current_->step;
     if (step.kind == Step::End) before_release(end_of_time);
     if (step.kind != Step::Watermark) {
       simulator_->play(step);
@@ -77,14 +78,19 @@ void FeederLane::before_release(Millis watermark) {
   if (std::exchange(watermark_, least) < least) watermark_rose();
 }
 
+std::size_t core_count() {
+  static const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
+  return cores;
+}
+
 void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t number = 0; (number = next++) < count;) task(number);
   };
-  static const std::size_t cores = std::thread::hardware_concurrency();
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(cores, count)) helpers.push_back(std::async(std::launch::async, work));
+  while (helpers.size() + 1 < std::min(core_count(), count))
+    helpers.push_back(std::async(std::launch::async, work));
   work();
   for (std::future<void>& helper : helpers) helper.get();
 }
@@ -111,15 +117,6 @@ std::size_t play_lanes(const Plan& plan, Feed& feed, const std::vector<SweepLane
   return rows;
 }
 
-CompleteRows::CompleteRows(Bag table) {
-  places.reserve(table.size());
-  for (Row& row : table) {
-    const auto [entry, is_new] = places.try_emplace(std::move(row), copies.size());
-    if (is_new) copies.push_back(0);
-    ++copies[entry->second];
-  }
-}
-
 void CalmCells::sort() {
   std::ranges::sort(closings, {}, &Closing::end);
   if (!by_window) return;
@@ -136,7 +133,7 @@ MeasuredLane::MeasuredLane(const Plan& plan, Millis delay, const CompleteRows& c
                            const CalmCells& calm)
     : SweepLane(plan, delay),
       complete_(complete),
-      unseen_(complete.copies),
+      seen_(complete.size()),
       calm_(calm),
       calm_open_(calm.closings),
       least_(plan, plan.root),
@@ -177,9 +174,9 @@ void MeasuredLane::time_result(Millis due) {
 }
 
 void MeasuredLane::judge_result(const Row& row) {
-  const auto found = complete_.places.find(row);
-  if (found != complete_.places.end() && unseen_[found->second] > 0)
-    --unseen_[found->second];
+  const std::optional<Number> found = complete_.find(row);
+  if (found && seen_[*found] < complete_[*found])
+    ++seen_[*found];
   else
     strays_.push_back(row);
 }
@@ -219,7 +216,9 @@ void MeasuredLane::finish() {
   if (revised_)
     for (const Row& row : revised_->take()) judge_result(row);
   Bag lacking;
-  for (const auto& [row, place] : complete_.places) lacking.insert(lacking.end(), unseen_[place], row);
+  for (Number row = 0; row < seen_.size(); ++row)
+    for (; seen_[row] < complete_[row]; ++seen_[row])
+      lacking.emplace_back(complete_.key(row).begin(), complete_.key(row).end());
   for (const RowPair& pair : differing_rows(std::move(lacking), std::move(strays_), measures_of(plan_.root)))
     outcome_.add_difference(pair, plan_.root.columns);
   outcome_.late = counter_.late;

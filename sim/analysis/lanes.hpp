@@ -1,13 +1,12 @@
 // Replays of one stream side by side, each with its own watermark delay.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <deque>
 #include <span>
 
 #include "sim/analysis/sweep.hpp"
 #include "sim/simulator.hpp"
+#include "sim/state/key_map.hpp"
 
 namespace tidemark {
 
@@ -83,19 +82,15 @@ class FeederLane : public SweepLane {
   Millis watermark_ = 0;
 };
 
+std::size_t core_count();
 /// Calls `task` with each number below `count`, on every core.
 void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task);
 
 /// Plays the feed on all the lanes, a batch at a time and on every core. Gives the number of rows.
 std::size_t play_lanes(const Plan& plan, Feed& feed, const std::vector<SweepLane*>& lanes);
 
-/// The complete table: each distinct row, with its place among `copies`.
-struct CompleteRows {
-  explicit CompleteRows(Bag table);
-
-  absl::flat_hash_map<Row, std::size_t, RowHash> places;
-  std::vector<std::size_t> copies;
-};
+/// The complete table: how many copies it has of each row.
+using CompleteRows = KeyMap<std::size_t>;
 
 /// What the rows that were left out of a stream add to each of its replays. See cells.hpp.
 struct CalmCells {
@@ -132,8 +127,8 @@ class MeasuredLane : public SweepLane {
   void time_result(Millis due);
 
   const CompleteRows& complete_;
-  std::vector<std::size_t> unseen_;  ///< What is left of its `copies`.
-  Bag strays_;                       ///< Results that it lacks.
+  std::vector<std::size_t> seen_;  ///< How many copies of each of its rows.
+  Bag strays_;                     ///< Results that it lacks.
   const CalmCells& calm_;
   std::span<const CalmCells::Closing> calm_open_;
   LeastWatermark least_;

@@ -197,15 +197,6 @@ std::optional<double> numeric_value(const Value& value) {
   }
 }
 
-void TableKeeper::changed(Op op, const Row& row) {
-  if (appends_)
-    rows_.push_back(row);
-  else
-    table_.apply(op, row);
-}
-
-Bag TableKeeper::take() { return appends_ ? std::move(rows_) : table_.rows(); }
-
 Bag complete_table(const Plan& plan, Feed& steps) {
   TableKeeper keeper(plan);
   Plan patient = plan;

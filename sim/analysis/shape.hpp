@@ -66,18 +66,16 @@ std::vector<RowPair> differing_rows(Bag expected, Bag found, const std::vector<s
 Row row_identity(Row row, const std::vector<std::string>& measures);
 std::optional<double> numeric_value(const Value& value);
 
-/// Builds the last table, at little cost where rows are only added.
+/// Builds the last table.
 class TableKeeper : public Observer {
  public:
-  explicit TableKeeper(const Plan& plan)
-      : appends_(!plan.root.updating && plan.key().empty()), table_(plan.key()) {}
+  explicit TableKeeper(const Plan& plan) : table_(plan.key()) {}
 
-  void changed(Op op, const Row& row) override;
-  Bag take();
+  void changed(Op op, const Row& row) override { table_.apply(op, row); }
+  /// In no particular order.
+  Bag take() { return std::move(table_).take(); }
 
  private:
-  bool appends_;
-  Bag rows_;
   Snapshot table_;
 };
 

@@ -31,7 +31,7 @@ class HastyLane : public SweepLane {
   }
 
   /// The size of the last table.
-  std::size_t results() const { return keyed_ ? keyed_->rows().size() : unkeyed_; }
+  std::size_t results() const { return keyed_ ? keyed_->size() : unkeyed_; }
 
   void changed(Op op, const Row& row) override {
     if (keyed_) keyed_->apply(op, row);
@@ -123,23 +123,28 @@ std::optional<Millis> smallest_delay(const Plan& plan, const OpenFeed& steps, Ha
 class Gauge {
  public:
   Gauge(const Plan& plan, const OpenFeed& steps, const std::optional<SplitStream>& split)
-      : plan_(plan),
-        steps_(split ? split->troubled : steps),
-        split_(split),
-        complete_(complete_table(plan, *steps_())) {}
+      : plan_(plan), steps_(split ? split->troubled : steps), split_(split) {
+    for (const Row& row : complete_table(plan, *steps_())) ++complete_[row];
+  }
 
   std::vector<DelayOutcome> measure(const std::vector<Millis>& delays) const {
+    // Each lane may hold as much as the result. More lanes at a time save only readings of the input.
+    constexpr std::size_t rows_at_a_time = 2'000'000;
+    const std::size_t width = std::max(core_count(), rows_at_a_time / (complete_.size() + 1));
     const CalmCells none;
-    std::map<Millis, MeasuredLane*> by_delay;
-    std::deque<MeasuredLane> lanes;
-    for (const Millis delay : delays)
-      if (!by_delay.contains(delay))
-        by_delay[delay] = &lanes.emplace_back(plan_, delay, complete_, split_ ? split_->calm : none);
-    play_all(plan_, steps_, lanes);
-    in_parallel(lanes.size(), [&](std::size_t lane) { lanes[lane].finish(); });
+    std::map<Millis, DelayOutcome> by_delay;
+    for (auto next = delays.begin(); next != delays.end();) {
+      std::deque<MeasuredLane> lanes;
+      for (; next != delays.end() && lanes.size() < width; ++next)
+        if (by_delay.try_emplace(*next).second)
+          lanes.emplace_back(plan_, *next, complete_, split_ ? split_->calm : none);
+      play_all(plan_, steps_, lanes);
+      in_parallel(lanes.size(), [&](std::size_t lane) { lanes[lane].finish(); });
+      for (const MeasuredLane& lane : lanes) by_delay[lane.outcome().delay] = lane.outcome();
+    }
     std::vector<DelayOutcome> outcomes;
     outcomes.reserve(delays.size());
-    for (const Millis delay : delays) outcomes.push_back(by_delay[delay]->outcome());
+    for (const Millis delay : delays) outcomes.push_back(by_delay[delay]);
     return outcomes;
   }
 
@@ -190,7 +195,11 @@ void DelayOutcome::add_difference(const RowPair& pair, const std::vector<Column>
     const double size = std::abs(*numeric_value(complete[i]));
     const double error = std::abs(*numeric_value(found[i]) - *numeric_value(complete[i]));
     const double relative = size == 0 ? (error == 0 ? 0 : 1) : error / size;
-    if (relative > (worst ? worst->relative : 0)) worst = {i, complete[i], found[i], relative};
+    // Ties go by the values, so that the order of the differences does not show.
+    const bool is_worse = worst ? std::tie(relative, worst->column, complete[i], found[i]) >
+                                      std::tie(worst->relative, i, worst->complete, worst->found)
+                                : relative > 0;
+    if (is_worse) worst = {i, complete[i], found[i], relative};
   }
 }
 

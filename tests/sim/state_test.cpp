@@ -1,0 +1,106 @@
+// Holds the simulator's containers to the standard library's.
+#include <random>
+
+#include "sim/state/key_map.hpp"
+#include "sim/state/row_sets.hpp"
+#include "sim/state/time_queue.hpp"
+#include "tests/catch.hpp"
+
+using namespace tidemark;
+
+namespace {
+
+struct SeededChoices {
+  std::int64_t below(std::int64_t limit) { return static_cast<std::int64_t>(random() % limit); }
+  Row key(std::int64_t limit) {
+    const std::int64_t number = below(limit);
+    return {Value::integer(number % 7), Value::text(std::string(number % 40, 'x') + std::to_string(number))};
+  }
+
+  std::mt19937_64 random{5};  // NOLINT(cert-msc51-cpp,cert-msc32-c): the same choices in every run
+};
+
+}  // namespace
+
+TEST_CASE("a packed row comes back as it was", "[sim]") {
+  const Int128 widest = static_cast<Int128>(1e38) - 1;
+  const Row row = {Value(),
+                   Value::integer(127),
+                   Value::integer(128),
+                   Value::integer(std::numeric_limits<std::int64_t>::min()),
+                   Value::real(-0.0),
+                   Value::real(NAN),
+                   Value::decimal({-widest, 38}),
+                   Value::decimal({widest, 0}),
+                   Value::timestamp(Timestamp{-1, 999'999}),
+                   Value::text(""),
+                   Value::text(std::string("a\0\xff", 3)),
+                   Value::text(std::string(1000, 'y')),
+                   Value::list({Value::list({}), Value(), Value::text(std::string(23, 'z'))})};
+  Row unpacked(40, Value::integer(1));
+  CHECK(PackedRow(row).unpack(unpacked) == row);
+  CHECK(std::signbit(unpacked[4].real()));
+  CHECK(unpacked[6].decimal().scale == 38);
+  CHECK(PackedRow(Row()).unpack(unpacked).empty());
+}
+
+TEST_CASE("a key map finds what was added and not erased", "[sim]") {
+  SeededChoices choices;
+  KeyMap<std::int64_t> map;
+  std::map<Row, std::int64_t> plain;
+  const std::int64_t keys = GENERATE(5, 2000);
+  for (int turn = 0; turn < 10'000; ++turn) {
+    const Row key = choices.key(keys);
+    if (choices.below(3) == 0) {
+      map.erase(key);
+      plain.erase(key);
+    } else if (++map[key] != ++plain[key]) {
+      FAIL("turn " << turn);
+    }
+  }
+  CHECK(map.size() == plain.size());
+  CHECK(map.extent() <= keys);
+}
+
+TEST_CASE("row sets keep each set's rows in the order in which they came", "[sim]") {
+  SeededChoices choices;
+  RowSets<std::monostate> sets;
+  std::vector<Bag> plain(20);
+  for (int turn = 0; turn < 3000; ++turn) {
+    const auto set = static_cast<Number>(choices.below(20));
+    const Row row = choices.key(set + 1);
+    const bool has_it = std::ranges::count(plain[set], row) > 0;
+    REQUIRE(sets.find(set, row).has_value() == has_it);
+    if (has_it && choices.below(2) == 0) {
+      sets.erase(*sets.find(set, row));
+      std::erase(plain[set], row);
+    } else {
+      sets.add(set, row);
+      if (!has_it) plain[set].push_back(row);
+    }
+    Bag listed;
+    for (Number each = sets.first(set); each != no_number; each = sets.next(each))
+      sets.row(each).unpack(listed.emplace_back());
+    REQUIRE(listed == plain[set]);
+  }
+}
+
+TEST_CASE("a time queue gives what is due by time, and then by arrival", "[sim]") {
+  SeededChoices choices;
+  TimeQueue<int> queue;
+  std::multimap<Millis, int> plain;
+  const Millis spread = GENERATE(Millis{3}, 5 * one_second, 1000 * one_day);
+  Millis now = -10 * spread;  // Times cross the epoch, and some are overdue when they come.
+  for (int turn = 0; turn <= 2000; ++turn) {
+    const Millis time = turn % 500 == 0 ? no_watermark : now + choices.below(10 * spread) - spread;
+    queue.push(time, turn);
+    plain.emplace(time, turn);
+    now = turn == 2000 ? end_of_time : now + (choices.below(10) == 0 ? choices.below(spread) : 0);
+    while (const auto due = queue.pop([&](Millis when) { return when <= now; }, [](const auto&) {})) {
+      REQUIRE(due->first <= now);
+      REQUIRE(due->second == plain.extract(plain.begin()).mapped());
+    }
+    REQUIRE(queue.size() == plain.size());
+    REQUIRE((plain.empty() || plain.begin()->first > now));
+  }
+}
