@@ -46,7 +46,7 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
       "SELECT v FROM t a WHERE NOT EXISTS (SELECT * FROM t b WHERE a.v / 5 = b.v / 5 AND b.k = 1)",
       "SELECT k, PERCENTILE(v / 3, ARRAY[0, 0.3, 0.9, 1], MOD(v, 4)), STDDEV(v * 1.5), VAR_POP(v) FROM t "
       "GROUP BY k",
-      "SELECT v, SUM(v) OVER (PARTITION BY k ORDER BY FLOOR(CAST(ts AS TIMESTAMP(3)) TO MINUTE), v) FROM t");
+      "SELECT v, SUM(v) OVER (PARTITION BY k ORDER BY s) FROM (SELECT *, CAST(ts AS STRING) AS s FROM t)");
   const bool retracts = GENERATE(false, true);
   const Plan plan =
       compile("CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND)" +
