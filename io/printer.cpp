@@ -47,7 +47,7 @@ class FinalPrinter : public Printer {
 
   void change(std::size_t /*step*/, Op op, const Row& row) override { table_.apply(op, row); }
   void finish(std::size_t /*rows_read*/) override {
-    for (const Row& row : std::move(table_).rows()) print(tableau_.row(Op::Insert, row));
+    for (const Row& row : sorted_rows(std::move(table_).take())) print(tableau_.row(Op::Insert, row));
     print(tableau_.ending());
   }
 

@@ -109,18 +109,19 @@ std::size_t Snapshot::size() const {
   return rows;
 }
 
-Bag Snapshot::rows() const& { return Snapshot(*this).rows(); }
-
-Bag Snapshot::rows() && {
-  Bag all = std::move(*this).take();
-  std::ranges::sort(all);
-  return all;
+Bag Snapshot::with_entries(Bag rows) const {
+  for (const auto& [identity, entry] : entries_)
+    rows.insert(rows.end(), entry.count, key_.empty() ? identity : entry.row);
+  return rows;
 }
 
-Bag Snapshot::take() && {
-  for (const auto& [identity, entry] : entries_)
-    added_.insert(added_.end(), entry.count, key_.empty() ? identity : entry.row);
-  return std::move(added_);
+Bag Snapshot::take() && { return with_entries(std::move(added_)); }
+
+Bag Snapshot::rows() const { return sorted_rows(with_entries(added_)); }
+
+Bag sorted_rows(Bag rows) {
+  std::ranges::sort(rows);
+  return rows;
 }
 
 std::vector<Bag> snapshots(const Answer& answer, std::size_t steps) {
@@ -138,7 +139,7 @@ std::vector<Bag> snapshots(const Answer& answer, std::size_t steps) {
 Bag last_table(const Answer& answer) {
   Snapshot table(answer.key);
   for (const Change& change : answer.changelog) table.apply(change.op, change.row);
-  return std::move(table).rows();
+  return sorted_rows(std::move(table).take());
 }
 
 }  // namespace tidemark

@@ -56,6 +56,8 @@ Row as_shown(Row row, const std::vector<Column>& columns);
 /// Equality, except that floating-point numbers may differ by a relative 1e-9.
 bool nearly_equal(const Row& a, const Row& b);
 
+Bag sorted_rows(Bag rows);
+
 /// The rows of `a` that are left when each row of `b` cancels a nearly equal one.
 Bag bag_difference(Bag a, Bag b);
 
@@ -69,8 +71,7 @@ class Snapshot {
   /// False, and no effect, if it retracts what is absent.
   bool apply(Op op, const Row& row);
   /// Sorted.
-  Bag rows() const&;
-  Bag rows() &&;
+  Bag rows() const;
   /// In no particular order.
   Bag take() &&;
   std::size_t size() const;
@@ -80,6 +81,8 @@ class Snapshot {
     Row row;
     std::size_t count = 0;
   };
+
+  Bag with_entries(Bag rows) const;
 
   Columns key_;
   std::unordered_map<Row, Entry, RowHash> entries_;  ///< By key, or by the whole row if there is none.

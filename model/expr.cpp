@@ -64,6 +64,16 @@ bool reads_any(const Expr& expr, const std::function<bool(std::size_t)>& test) {
   return std::ranges::any_of(expr.arguments, [&](const Expr& argument) { return reads_any(argument, test); });
 }
 
+bool cannot_fail(const Expr& expr) {
+  if (expr.kind != Expr::Call) return true;
+  static constexpr std::array tests{"=", "<>", "<", "<=", ">", ">=", "AND", "OR", "NOT", "IN"};
+  const bool is_test =
+      expr.function.starts_with("IS ") || std::ranges::find(tests, expr.function) != tests.end();
+  const bool widens = expr.is_call("CAST") && expr.arguments[0].type.is_integer() && expr.type.is_integer() &&
+                      expr.arguments[0].type.kind <= expr.type.kind;
+  return (is_test || widens) && std::ranges::all_of(expr.arguments, cannot_fail);
+}
+
 bool reads_context(const Expr& expr) {
   return expr.kind == Expr::Call &&
          (reads_context(expr.function, expr.arguments.size()) ||

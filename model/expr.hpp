@@ -78,6 +78,8 @@ Expr cast(Expr expr, const Type& type, const Settings& settings, bool or_null = 
 
 /// Whether `test` holds for some column that `expr` reads.
 bool reads_any(const Expr& expr, const std::function<bool(std::size_t column)>& test);
+/// True only if it is sure never to throw: it compares, and widens integers, and no more.
+bool cannot_fail(const Expr& expr);
 /// Whether the value depends on the Context: PROCTIME(), CURRENT_WATERMARK, NOW() and their like.
 bool reads_context(const Expr& expr);
 

@@ -196,7 +196,7 @@ struct Join {
   Expr condition;  ///< Over the left columns and the right ones.
   std::vector<Key> keys;
   std::variant<Regular, Windowed, Interval, Temporal, Lookup> timing;
-  /// In place of `keys`, for NOT IN: `condition` is false where its sides differ and neither is NULL.
+  /// Where there are no `keys`, as in NOT IN: `condition` is false if its sides differ and neither is NULL.
   std::optional<Key> loose_key;
 
   bool pads(std::size_t side) const { return kind == Full || kind == (side == 0 ? Left : Right); }

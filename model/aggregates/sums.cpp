@@ -84,8 +84,9 @@ struct Moments {
       return;
     }
     const WideReal number(value);
-    count > 0 ? sum += number : sum -= number;
-    if (with_squares) count > 0 ? squares += number* number : squares -= number * number;
+    const WideReal change = count > 0 ? number : -number;
+    sum += change;
+    if (with_squares) squares += change * number;
   }
   void merge(const Moments& other) {
     rows += other.rows;

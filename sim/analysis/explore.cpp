@@ -192,9 +192,7 @@ class Explorer {
   void finish(const Itinerary& itinerary) {
     TableKeeper keeper(plan_);
     const std::optional<std::string> fails = play(itinerary, true, keeper, [](const Simulator&) {});
-    Bag table = fails ? Bag() : keeper.take();
-    std::ranges::sort(table);
-    note_ending(std::move(table), fails, itinerary);
+    note_ending(fails ? Bag() : sorted_rows(keeper.take()), fails, itinerary);
   }
 
   /// Says whether it is the simplest way yet to its state.

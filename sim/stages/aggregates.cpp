@@ -136,7 +136,7 @@ class SlicedAggregate final : public Stage {
 
  private:
   struct Slice {
-    WindowGroups groups;
+    WindowGroups keyed;
     Millis first_closing = 0;  ///< Until then, none of its rows is late.
   };
   struct Tier {
@@ -155,7 +155,7 @@ class SlicedAggregate final : public Stage {
     const bool is_on_time = found != slices_.end() && progress(window_, now_) < found->second.first_closing;
     Slice* slice = is_on_time ? &found->second : admit(start, row);
     if (slice == nullptr) return;
-    aggregator_.push(slice->groups, op, row, met);
+    aggregator_.push(slice->keyed, op, row, met);
     for (Tier& tier : tiers_) aggregator_.push(tier.blocks[start_of(wall, tier.length)], op, row, met);
   }
 
@@ -207,10 +207,10 @@ class SlicedAggregate final : public Stage {
         return span.start <= start && start + each.length <= span.end;
       });
       if (tier == tiers_.end() && groups.size() == 0 && slice->first < span.start + window_.slide) {
-        groups = std::move(slice->second.groups);  // No later window needs it.
+        groups = std::move(slice->second.keyed);  // No later window needs it.
         slice = slices_.erase(slice);
       } else if (tier == tiers_.end()) {
-        aggregator_.merge(groups, slice++->second.groups);
+        aggregator_.merge(groups, slice++->second.keyed);
       } else {
         const Millis start = start_of(slice->first, tier->length);
         aggregator_.merge(groups, tier->blocks[start]);
@@ -222,10 +222,10 @@ class SlicedAggregate final : public Stage {
 
   /// Only HOP needs its slices apart again. Otherwise the window's first slice takes in the rest.
   const WindowGroups& gathered_in_place(Span span) {
-    WindowGroups& groups = slice_at(span.start).groups;
+    WindowGroups& groups = slice_at(span.start).keyed;
     for (auto slice = slices_.upper_bound(span.start); slice != slices_.end() && slice->first < span.end;
          slice = slices_.erase(slice))
-      aggregator_.merge(groups, slice->second.groups);
+      aggregator_.merge(groups, slice->second.keyed);
     return groups;
   }
 
@@ -240,7 +240,7 @@ class SlicedAggregate final : public Stage {
     aggregator_.flush();
     Millis listed_until = handled_until_;
     for (const auto& [start, slice] : slices_) {
-      state.entries += slice.groups.size();
+      state.entries += slice.keyed.size();
       for (std::optional<Span> span; (span = first_window(window_, start, listed_until));
            listed_until = span->end)
         if (!is_closed(window_, span->end, now_, settings())) state.open_windows.push_back(*span);

@@ -204,8 +204,10 @@ class OverStage final : public WaitingStage {
 
   void describe(OperatorState& state) override {
     WaitingStage::describe(state);
-    for (Number partition = 0; partition < framer_.frames.extent(); ++partition)
-      state.entries += 1 + framer_.frames[partition].members.size();
+    for (Number partition = 0; partition < framer_.frames.extent(); ++partition) {
+      const auto& [members, last] = framer_.frames[partition];
+      if (over_.preceding || last != no_watermark) state.entries += 1 + members.size();
+    }
   }
 
   const Over& over_;

@@ -8,7 +8,10 @@ namespace {
 
 class RegularJoin final : public Stage {
  public:
-  RegularJoin(const Join& join, const Node& node, Runtime& runtime) : Stage(node, runtime), join_(join) {
+  RegularJoin(const Join& join, const Node& node, Runtime& runtime)
+      : Stage(node, runtime),
+        join_(join),
+        one_match_is_enough_(join.only_tests() && !node.inputs[1].updating && cannot_fail(join.condition)) {
     const std::size_t left = node.inputs[0].columns.size();
     for (std::size_t column = 0; join.only_tests() && column < node.inputs[1].columns.size(); ++column)
       if (!reads_any(join.condition, [&](std::size_t read) { return read == left + column; }))
@@ -64,11 +67,6 @@ class RegularJoin final : public Stage {
 
   static Op plain_op(Op op) { return adds(op) ? Op::Insert : Op::Delete; }
 
-  /// Where rows are only tested, and no match is ever taken back, the count of matches need not be exact.
-  bool is_enough(std::size_t side, std::size_t matches) const {
-    return matches > 0 && side == 0 && join_.only_tests() && !node_.inputs[1].updating;
-  }
-
   /// Emits what the change does to the rows of the other input, and says how many of them it matches.
   std::size_t meet_all(std::size_t side, Op op, Number key, const Row& row) {
     if (!join_.loose_key && rows_.sides[1 - side].is_empty(key)) return 0;
@@ -79,22 +77,26 @@ class RegularJoin final : public Stage {
     const bool may_flip = (is_tested || join_.pads(1 - side)) &&
                           (forgets || rows_.copies(side, key, row) == (adds(op) ? 0 : 1));
     if (is_tested && !may_flip) return 0;
+    RowSets<JoinRows::Held>& others = rows_.sides[1 - side];
     std::size_t matches = 0;
-    const auto meet_those_of = [&](Number others_key) {
-      RowSets<JoinRows::Held>& others = rows_.sides[1 - side];
-      for (Number other = others.first(others_key); other != no_number && !is_enough(side, matches);
-           other = others.next(other))
-        matches += meet(side, op, row, others.row(other).unpack(other_), others[other], may_flip) ? 1 : 0;
-    };
-    if (join_.loose_key && key_.front().is_null()) {
-      for (Number each = 0; each < rows_.keys.extent() && !is_enough(side, matches); ++each)
-        meet_those_of(each);
-    } else {
-      meet_those_of(key);
-      if (const auto null = join_.loose_key ? rows_.keys.find(std::array{Value()}) : std::nullopt)
-        meet_those_of(*null);
-    }
+    for_each_candidate(others, key, [&](Number other) {
+      matches += meet(side, op, row, others.row(other).unpack(other_), others[other], may_flip) ? 1 : 0;
+      return matches == 0 || side == 1 || !one_match_is_enough_;
+    });
     return matches;
+  }
+
+  /// Stops when `visit` gives false.
+  void for_each_candidate(const RowSets<JoinRows::Held>& others, Number key, auto visit) const {
+    if (join_.loose_key && key_.front().is_null()) {
+      for (Number other = 0; other < others.extent(); ++other)
+        if (others[other].copies > 0 && !visit(other)) return;
+      return;
+    }
+    const std::optional<Number> null = join_.loose_key ? rows_.keys.find(std::array{Value()}) : std::nullopt;
+    for (const Number set : {key, null.value_or(no_number)})
+      for (Number other = others.first(set); other != no_number; other = others.next(other))
+        if (!visit(other)) return;
   }
 
   /// Says whether the two match.
@@ -124,11 +126,13 @@ class RegularJoin final : public Stage {
   }
 
   void forget(std::size_t side, const Row& row) override {
-    rows_.remove(side, rows_.keys.find(*join_key(join_, side, row)).value(), row, true);
+    find_key(side, row);
+    rows_.remove(side, rows_.keys.find(key_).value(), row, true);
   }
   void describe(OperatorState& state) override { state.entries = rows_.size(); }
 
   const Join& join_;
+  bool one_match_is_enough_;  ///< For a left row, which then has no exact count of them.
   JoinRows rows_;
   KeyPrefetcher<KeyMap<>> prefetcher_;
   Columns untested_;  ///< Of the right input.

@@ -43,7 +43,13 @@ class SessionStage final : public Stage {
   struct Partition {
     Sessions sessions;
     Millis alarm = end_of_time;  ///< At or before its first session's end.
-    Number first = 0;            ///< Its first session, to prefetch.
+    std::uint32_t serial = 0;  ///< Tells it from an earlier one of its number, whose alarms may still be set.
+    Number first = 0;          ///< Its first session, to prefetch.
+  };
+
+  struct Alarm {
+    Number partition = 0;
+    std::uint32_t serial = 0;
   };
 
   const Row& key_of(const Row& row, const Context& met) {
@@ -60,7 +66,8 @@ class SessionStage final : public Stage {
   }
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
-    const Number partition = partitions_.add(key_of(row, met)).first;
+    const auto [partition, is_new] = partitions_.add(key_of(row, met));
+    if (is_new) partitions_[partition].serial = ++serials_;
     Sessions& sessions = partitions_[partition].sessions;
     if (!(adds(op) ? add(sessions, row, met, true) : remove(sessions, row, met)))
       report_late(row, {own_window(row, met)});
@@ -117,16 +124,16 @@ class SessionStage final : public Stage {
     partition.sessions.by_start.note_place();
     const auto [end, session] = partition.sessions.by_start.begin()->second;
     partition.first = session;
-    if (end < partition.alarm) alarms_.push(partition.alarm = end, number);
+    if (end < partition.alarm) alarms_.push(partition.alarm = end, {number, partition.serial});
   }
 
-  void prefetch_closing(const TimeQueue<Number>::Stretch& alarms) const {
+  void prefetch_closing(const TimeQueue<Alarm>::Stretch& alarms) const {
     if (!partitions_.outgrows_cache()) return;
-    for (const auto& [end, number] : alarms) partitions_.prefetch(number);
-    for (const auto& [end, number] : alarms) {
-      partitions_.prefetch_erasure(number);
-      partitions_[number].sessions.by_start.prefetch();
-      groups_.prefetch(partitions_[number].first);
+    for (const auto& [end, alarm] : alarms) partitions_.prefetch(alarm.partition);
+    for (const auto& [end, alarm] : alarms) {
+      partitions_.prefetch_erasure(alarm.partition);
+      partitions_[alarm.partition].sessions.by_start.prefetch();
+      groups_.prefetch(partitions_[alarm.partition].first);
     }
   }
 
@@ -134,9 +141,10 @@ class SessionStage final : public Stage {
     if (progress(window_, now_) == progress(window_, before_)) return;
     const auto is_due = [&](Millis end) { return is_closed(window_, end, now_, settings()); };
     while (const auto alarm = alarms_.pop(is_due, [&](const auto& alarms) { prefetch_closing(alarms); })) {
-      const auto [end, number] = *alarm;
+      const Millis end = alarm->first;
+      const auto [number, serial] = alarm->second;
       Partition& partition = partitions_[number];
-      if (partition.alarm != end) continue;
+      if (partition.alarm != end || partition.serial != serial) continue;
       auto& sessions = partition.sessions.by_start;
       if (const auto first = sessions.begin(); first->second.end == end) {
         release(partitions_.key(number), {first->first, end}, first->second.contents);
@@ -176,10 +184,11 @@ class SessionStage final : public Stage {
   bool keeps_rows_;
   std::optional<Aggregator> aggregator_;
   KeyMap<Partition> partitions_;
+  std::uint32_t serials_ = 0;
   Numbers numbers_;
   std::deque<Members> members_;
   Groups groups_;
-  TimeQueue<Number> alarms_;
+  TimeQueue<Alarm> alarms_;
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   Row key_;
   Row member_;

@@ -56,6 +56,7 @@ class Stage {
 
   const Node& node() const { return node_; }
   const Context& now() const { return now_; }
+  /// It may first apply the changes that it has put off.
   virtual void describe(OperatorState& /*state*/) {}
 
  protected:

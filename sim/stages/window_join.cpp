@@ -34,6 +34,7 @@ class WindowJoin final : public AttachedWindows<std::array<std::vector<PackedRow
     for_each(sides[1], [&](std::size_t right, const Row& row) {
       if (join_key_into(key_, join_, 1, row)) right_by_key[key_].push_back(right);
     });
+    const bool one_match_is_enough = join_.only_tests() && cannot_fail(join_.condition);
     std::array matched = {std::vector<bool>(sides[0].size()), std::vector<bool>(sides[1].size())};
     for_each(sides[0], [&](std::size_t left, const Row& row) {
       const auto key = join_key_into(key_, join_, 0, row) ? right_by_key.find(key_) : std::nullopt;
@@ -42,8 +43,8 @@ class WindowJoin final : public AttachedWindows<std::array<std::vector<PackedRow
         pair_into(pair_, 0, row, sides[1][right].unpack(other_));
         if (!satisfies(join_, pair_)) continue;
         matched[0][left] = matched[1][right] = true;
-        if (join_.only_tests()) return;
-        emit(Op::Insert, pair_);
+        if (one_match_is_enough) return;
+        if (!join_.only_tests()) emit(Op::Insert, pair_);
       }
     });
     if (join_.kind == Join::Inner) return;

@@ -11,6 +11,7 @@ namespace tidemark {
 using KeyView = std::span<const Value>;
 
 /// Gives each key a number, by which other state can refer to it. All its keys must be equally long.
+/// A KeyMap<> does no more than that, so do not use its `operator[]`.
 template <class Mapped = std::monostate>
 class KeyMap {
  public:
@@ -20,7 +21,7 @@ class KeyMap {
     bool is_new = false;
     const Number number = index_.find_or_add(hash, has(key), [&] {
       is_new = true;
-      mapped_.take();
+      if constexpr (maps) mapped_.take();
       return keys_.take(key);
     });
     return {number, is_new};
@@ -29,7 +30,7 @@ class KeyMap {
   void erase(Number number) {
     index_.erase(hash_of(key(number)), number);
     keys_.give_back(number);
-    mapped_.give_back(number);
+    if constexpr (maps) mapped_.give_back(number);
   }
   void erase(KeyView key) {
     if (const std::optional<Number> number = find(key)) erase(*number);
@@ -48,7 +49,7 @@ class KeyMap {
   const HashIndex& index() const { return index_; }
   void prefetch(Number number) const {
     tidemark::prefetch(key(number));
-    if constexpr (!std::is_empty_v<Mapped>) tidemark::prefetch(&mapped_[number]);
+    if constexpr (maps) tidemark::prefetch(&mapped_[number]);
   }
   /// A link that follows `prefetch`.
   void prefetch_erasure(Number number) const {
@@ -57,6 +58,8 @@ class KeyMap {
   }
 
  private:
+  static constexpr bool maps = !std::is_same_v<Mapped, std::monostate>;
+
   auto has(KeyView sought) const {
     return [this, sought](Number number) { return std::ranges::equal(key(number), sought); };
   }
@@ -74,17 +77,16 @@ class KeyPrefetcher {
  public:
   /// `links` take the number of an earlier key, which may have been erased since.
   void expect(const Map& map, Hash hash, auto... links) {
+    static_assert((sizeof...(links) + 1) * gap < ring_size);
     map.index().prefetch(hash);
-    coming_[++count_ % coming_.size()] = {&map, hash};
-    std::size_t behind = gap;
-    const auto earlier = [&]() -> Coming& { return coming_[(count_ - behind) % coming_.size()]; };
-    if (Coming& next = earlier(); next.map != nullptr) {
-      next.number = next.map->index().find(next.hash, [](Number /*any*/) { return true; });
-      if (next.number) next.map->prefetch(*next.number);
+    coming_[++count_ % ring_size] = {&map, hash};
+    if (Coming& first = behind(1); first.map != nullptr) {
+      first.number = first.map->index().find(first.hash, [](Number /*any*/) { return true; });
+      if (first.number) first.map->prefetch(*first.number);
     }
-    if (const Coming& next = coming_[(count_ - 2 * gap) % coming_.size()]; next.number)
-      prefetch_shared(next.map->key(*next.number));
-    ((behind += gap, earlier().number ? links(*earlier().number) : void()), ...);
+    if (const Coming& second = behind(2); second.number) prefetch_shared(second.map->key(*second.number));
+    [[maybe_unused]] std::size_t gaps = 2;
+    (follow(behind(gaps++), links), ...);
   }
 
   /// Must be called when one of the maps goes.
@@ -99,7 +101,14 @@ class KeyPrefetcher {
     std::optional<Number> number;
   };
 
-  std::array<Coming, 32> coming_;
+  static constexpr std::size_t ring_size = 4 * gap;
+
+  Coming& behind(std::size_t gaps) { return coming_[(count_ - gaps * gap) % ring_size]; }
+  static void follow(const Coming& coming, auto link) {
+    if (coming.number) link(*coming.number);
+  }
+
+  std::array<Coming, ring_size> coming_;
   std::size_t count_ = 0;
 };
 

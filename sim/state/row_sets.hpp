@@ -14,35 +14,32 @@ class RowSets {
   bool is_empty(Number set) const { return first(set) == no_number; }
   /// Of all sets.
   std::size_t size() const { return entries_.size(); }
+  /// A number below it that is not in use has a default `Mapped`.
+  Number extent() const { return entries_.extent(); }
 
   std::optional<Number> find(Number set, const Row& row) {
-    if (is_empty(set)) return {};
     const Hash hash = hash_in(set, row);
-    const auto is_it = has(set, row);
-    return entries_[firsts_[set]].hash == hash && is_it(firsts_[set]) ? firsts_[set]
-                                                                      : later_.find(hash, is_it);
+    return starts_with(set, row, hash) ? first(set) : later_.find(hash, has(set, row));
   }
 
   Number add(Number set, const Row& row) {
     const Hash hash = hash_in(set, row);
-    const auto is_it = has(set, row);
     const auto make = [&] { return append(set, row, hash); };
     if (is_empty(set)) return make();
-    if (entries_[firsts_[set]].hash == hash && is_it(firsts_[set])) return firsts_[set];
-    return later_.find_or_add(hash, is_it, make);
+    return starts_with(set, row, hash) ? first(set) : later_.find_or_add(hash, has(set, row), make);
   }
 
   void erase(Number number) {
     const Entry& entry = entries_[number];
-    entries_[entry.previous].next = entry.next;
-    entries_[entry.next].previous = entry.previous;
-    Number& head = firsts_[entry.set];
-    if (entry.next == number) {
-      head = no_number;
+    if (number != first(entry.set)) {
+      later_.erase(entry.hash, number);
+    } else if (entry.next == number) {
+      firsts_[entry.set] = no_number;
     } else {
-      const Number unlisted = head == number ? head = entry.next : number;
-      later_.erase(entries_[unlisted].hash, unlisted);
+      firsts_[entry.set] = entry.next;
+      later_.erase(entries_[entry.next].hash, entry.next);
     }
+    link(entry.previous, entry.next);
     entries_.give_back(number);
   }
   void clear(Number set) {
@@ -87,13 +84,22 @@ class RowSets {
     };
   }
 
+  bool starts_with(Number set, const Row& row, Hash hash) {
+    return !is_empty(set) && entries_[first(set)].hash == hash && has(set, row)(first(set));
+  }
+
+  void link(Number earlier, Number later) {
+    entries_[earlier].next = later;
+    entries_[later].previous = earlier;
+  }
+
   Number append(Number set, const Row& row, Hash hash) {
     const Number number = entries_.take();
+    entries_[number] = {PackedRow(row), set, hash, number, number};
     while (set >= firsts_.size()) firsts_.push_back(no_number);
-    if (is_empty(set)) entries_[firsts_[set] = number].previous = number;
-    const Number last = entries_[firsts_[set]].previous;
-    entries_[number] = {PackedRow(row), set, hash, last, firsts_[set]};
-    entries_[last].next = entries_[firsts_[set]].previous = number;
+    if (is_empty(set)) firsts_[set] = number;
+    link(entries_[first(set)].previous, number);
+    link(number, first(set));
     return number;
   }
 

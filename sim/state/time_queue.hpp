@@ -12,9 +12,8 @@
 namespace tidemark {
 
 /// Gives items by time, and those of one time in the order they came. It is a timing wheel: the further off a
-/// time is, the longer is the stretch that its item waits in, unsorted. When a stretch begins, it is split
-/// into
-/// 64. So an item is moved a few times, however many wait, and memory is read and written in order.
+/// time is, the longer is the stretch that its item waits in, unsorted. A stretch is split when it begins. So
+/// an item is moved a few times, however many wait, and memory is read and written in order.
 template <class Item>
 class TimeQueue {
  public:

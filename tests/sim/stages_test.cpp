@@ -57,3 +57,44 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
   CHECK(answer.changelog.size() > 20);
   CHECK(judge(plan, steps, answer, Observed::EveryStep).kind == Ruling::Legal);
 }
+
+TEST_CASE("the simulator's short cuts give the model's very answer", "[sim]") {
+  const auto row = [](std::int64_t k, std::int64_t v, Op op = Op::Insert) {
+    return Step{.op = op, .row = {Value::integer(k), Value::integer(v), Value::timestamp(one_day)}};
+  };
+  const std::string table =
+      "CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND)";
+  const std::string windows = "(SELECT * FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' MINUTE))";
+  const std::string divides = "b.k = 1 AND a.v / b.v > 0 AND a.k = b.k + 1";
+  std::string sql;
+  std::vector<Step> steps;
+  bool fails = false;
+  SECTION("a match does not hide a later pair that fails") {
+    sql =
+        table + GENERATE_COPY(
+                    "; SELECT k FROM t a WHERE k = 2 AND EXISTS (SELECT * FROM t b WHERE " + divides + ")",
+                    "; SELECT k FROM " + windows + " a WHERE EXISTS (SELECT * FROM " + windows + " b WHERE " +
+                        divides + " AND a.window_start = b.window_start AND a.window_end = b.window_end)");
+    steps = {row(1, 1), row(1, 0), row(2, 5)};
+    fails = true;
+  }
+  SECTION("a row that NULLs would match expires like any other") {
+    sql = "SET 'table.exec.state.ttl' = '5s';" + table +
+          "; SELECT a.v, b.v FROM t a JOIN t b ON (a.k = b.k) IS NOT FALSE";
+    steps = {row(1, 1), {.kind = Step::Clock, .time = one_minute}, row(1, 2)};
+  }
+  SECTION("a new key does not take over the place of one that was retracted") {
+    sql = table +
+          " WITH ('changelog-mode' = 'I,UB,UA,D'); SELECT k, COUNT(*) FROM SESSION(TABLE t PARTITION BY k, "
+          "DESCRIPTOR(ts), INTERVAL '3' SECOND) GROUP BY k, window_start, window_end";
+    steps = {row(1, 0), row(2, 0), row(1, 0, Op::Delete), row(3, 0)};
+  }
+  steps.push_back({.kind = Step::End});
+  const Plan plan = compile(sql);
+  const Answer simulated = simulate(plan, steps);
+  const Answer defined = define(plan, steps);
+  INFO(sql);
+  CHECK(defined.fails.has_value() == fails);
+  CHECK(simulated.failed_step == defined.failed_step);
+  CHECK((simulated.changelog == defined.changelog));
+}
