@@ -54,6 +54,8 @@ class Query:
     name: str
     sql: str
     batch_sql: str = ""
+    views: str = ""
+    quadratic_in_flink: bool = False
 
     @property
     def swept(self) -> bool:
@@ -76,6 +78,7 @@ TEN_MINUTES = "INTERVAL '10' MINUTE"
 TUMBLED = f"TUMBLE(TABLE orders, DESCRIPTOR(ts), {TEN_MINUTES})"
 BUCKET = "time_bucket(INTERVAL 10 MINUTE, ts)"
 TOTALS = "shop, COUNT(*) AS n, SUM(amount) AS revenue"
+SHOPS = f"(SELECT {TOTALS} FROM orders GROUP BY shop)"
 HALVES = (
     "(SELECT * FROM {0} WHERE MOD(order_id, 2) = 0) a JOIN (SELECT * FROM {0} WHERE MOD(order_id, 2) = 1) b"
 )
@@ -123,6 +126,10 @@ OTHERS = [
         f"SELECT shop, COUNT(DISTINCT amount) AS n FROM {TUMBLED} GROUP BY window_start, window_end, shop",
     ),
     Query(
+        "distinct shops of a window",
+        f"SELECT window_start, COUNT(DISTINCT shop) AS n FROM {TUMBLED} GROUP BY window_start, window_end",
+    ),
+    Query(
         "HOP of 360 slices", windowed("HOP", "INTERVAL '1' MINUTE, INTERVAL '6' HOUR", key="MOD(amount, 100)")
     ),
     Query(
@@ -133,8 +140,19 @@ OTHERS = [
         "STDDEV",
         "SELECT shop, COUNT(*) AS n, STDDEV_POP(CAST(amount AS DOUBLE)) AS spread FROM orders GROUP BY shop",
     ),
+    Query(
+        "PERCENTILE",
+        "SELECT shop, COUNT(*) AS n, PERCENTILE(amount, 0.9) AS high FROM orders GROUP BY shop",
+        quadratic_in_flink=True,
+    ),
+    Query("MAX of totals", f"SELECT MAX(CAST(revenue AS BIGINT)) AS n FROM {SHOPS}"),
+    Query(
+        "top shops so far",
+        f"SELECT shop, CAST(revenue AS BIGINT) AS n FROM {SHOPS} ORDER BY revenue DESC LIMIT 10",
+    ),
     Query("LIMIT", "SELECT CAST(amount AS BIGINT) AS n FROM orders ORDER BY amount LIMIT 10000"),
     Query("Top-N", top("orders", "shop", "amount DESC", 3, "amount")),
+    Query("keep-first", top("orders", "shop", "ts", 1, "HOUR(ts)")),
     Query("keep-last", top("orders", "shop", "ts DESC", 1, "HOUR(ts)")),
     Query("ORDER BY time", "SELECT order_id AS n FROM orders ORDER BY ts"),
     Query(
@@ -149,6 +167,18 @@ OTHERS = [
     Query(
         "IN",
         "SELECT order_id AS n FROM orders WHERE order_id IN (SELECT CAST(amount AS BIGINT) FROM orders)",
+    ),
+    Query(
+        "NOT IN",
+        "SELECT order_id AS n FROM orders WHERE order_id NOT IN (SELECT CAST(amount AS BIGINT) FROM orders)",
+        quadratic_in_flink=True,
+    ),
+    Query(
+        "temporal join",
+        "SELECT a.order_id AS n, b.amount FROM orders a JOIN latest FOR SYSTEM_TIME AS OF a.ts b ON a.shop = b.shop",
+        views="""CREATE VIEW latest AS SELECT shop, amount, ts
+                 FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY shop ORDER BY ts DESC) AS place FROM orders)
+                 WHERE place = 1;""",
     ),
     Query(
         "interval join",

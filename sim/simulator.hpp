@@ -30,7 +30,7 @@ class Simulator {
   bool wants_hints() const;
   /// Says that the step will be played `lookahead` steps from now. That changes no result.
   void expect(const Step& step);
-  static constexpr std::size_t lookahead = 32;
+  static constexpr std::size_t lookahead = 48;
 
   /// The watermark of a table that the query reads.
   Millis watermark(std::size_t table) const;

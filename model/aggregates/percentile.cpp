@@ -1,4 +1,6 @@
 // PERCENTILE.
+#include <absl/container/inlined_vector.h>
+
 #include <cmath>
 
 #include "model/aggregates/accumulators.hpp"
@@ -6,40 +8,48 @@
 namespace tidemark {
 namespace {
 
+struct NanLast {
+  bool operator()(double a, double b) const { return a < b || (std::isnan(b) && !std::isnan(a)); }
+};
+
 struct PercentileState {
+  /// It wraps, but is read only while the total fits.
+  using Weight = std::uint64_t;
   /// Where the last result lay, since the next is seldom far from it.
   struct Cursor {
     double fraction = 0;
-    Value at;
-    Int128 weight_below = 0;
+    double at = -HUGE_VAL;
+    Weight below = 0;
   };
 
   bool as_array = false;
-  mutable std::vector<Cursor> cursors;
-  absl::btree_map<Value, Int128> weights;
+  mutable absl::InlinedVector<Cursor, 1> cursors;
+  absl::btree_map<double, Weight, NanLast> weights;
   Int128 total = 0;
 
-  void add(const Value& value, Int128 weight) {
+  void add(double value, Weight weight) {
     const auto entry = weights.try_emplace(value).first;
-    if ((entry->second += weight) == 0) weights.erase(entry);
-    total += weight;
-    for (Cursor& cursor : cursors) cursor.weight_below += value < cursor.at ? weight : 0;
+    entry->second += weight;
+    if (entry->second == 0) weights.erase(entry);
+    for (Cursor& cursor : cursors) cursor.below += NanLast()(value, cursor.at) ? weight : 0;
   }
   void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
     const Value frequency = arguments.size() > 2 ? arguments[2] : Value::integer(1);
-    if (frequency > Value::integer(0)) add(arguments[0], Int128{frequency.integer()} * count);
+    if (frequency <= Value::integer(0)) return;
+    add(arguments[0].real(), frequency.integer() * count);
+    total += frequency.integer() * count;
   }
   void merge(const PercentileState& other) {
     for (const auto& [value, weight] : other.weights) add(value, weight);
+    total += other.total;
   }
 
   double value_at(Cursor& cursor, double place) const {
-    const Int128 sought = std::min(static_cast<Int128>(place), total - 1);
+    const Weight sought = std::min(static_cast<Weight>(place), static_cast<Weight>(total - 1));
     auto entry = weights.lower_bound(cursor.at);
-    while (cursor.weight_below > sought) cursor.weight_below -= (--entry)->second;
-    while (cursor.weight_below + entry->second <= sought) cursor.weight_below += entry++->second;
-    cursor.at = entry->first;
-    return cursor.at.real();
+    while (cursor.below > sought) cursor.below -= (--entry)->second;
+    while (cursor.below + entry->second <= sought) cursor.below += entry++->second;
+    return cursor.at = entry->first;
   }
   /// Interpolates between the two values on either side of the fraction's place.
   Value percentile(Cursor& cursor) const {
@@ -51,6 +61,8 @@ struct PercentileState {
   }
   Value result() const {
     if (total == 0) return {};
+    if (total > std::numeric_limits<std::int64_t>::max())
+      throw NotModelled("a PERCENTILE whose frequencies add up to more than a BIGINT is not modelled");
     if (!as_array) return percentile(cursors.front());
     Row results;
     for (Cursor& cursor : cursors) results.push_back(percentile(cursor));

@@ -17,7 +17,11 @@ class AggregateStage final : public Stage {
   bool wants_hints() const override { return shown_.outgrows_cache(); }
   void expect(std::size_t /*side*/, const Row& row) override {
     evaluate_into(key_, aggregate_.keys, row, now_);
-    prefetcher_.expect(shown_, hash_of(key_), [&](Number group) { prefetch(std::span(shown_[group])); });
+    const auto prefetch_row = [&](Number group) { prefetch(std::span(shown_[group])); };
+    const auto hint_retraction = [&](Number group) {
+      if (!shown_[group].empty() && consumer_wants_hints()) hint(shown_[group]);
+    };
+    prefetcher_.expect(shown_, hash_of(key_), prefetch_row, hint_retraction);
   }
 
  private:

@@ -18,12 +18,20 @@ class ProbeJoin final : public Stage {
 
   bool wants_hints() const override { return versions_.outgrows_cache(); }
   void expect(std::size_t side, const Row& row) override {
-    if (side == 1 && join_key_into(key_, join_, side, row))
-      prefetcher_.expect(versions_, hash_of(key_), [&](Number key) { versions_[key].prefetch(); });
+    if (side == 1 && join_key_into(key_, join_, side, row)) expect_key(hash_of(key_));
   }
 
  private:
-  using Versions = KeyMap<Prefetchable<absl::btree_map<Millis, PackedRow>>>;
+  using Versions = KeyMap<Prefetchable<absl::btree_map<Millis, Number>>>;
+  struct Waiting {
+    PackedRow row;
+    Op op = Op::Insert;
+    Hash key = 0;  ///< Only to prefetch.
+  };
+
+  void expect_key(Hash hash) {
+    prefetcher_.expect(versions_, hash, [&](Number key) { versions_[key].prefetch(); });
+  }
 
   Millis time(std::size_t side, const Row& row) const {
     return temporal_ == nullptr ? no_watermark : time_of(row, temporal_->time[side], false, now_);
@@ -31,7 +39,8 @@ class ProbeJoin final : public Stage {
 
   void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
     if (side == 0) {
-      waiting_.push(time(0, row), {op, PackedRow(row)});
+      const bool knows_key = wants_hints() && cannot_fail_ && join_key_into(key_, join_, 0, row);
+      waiting_.push(time(0, row), {PackedRow(row), op, knows_key ? hash_of(key_) : 0});
       runtime_.has_work |= temporal_ == nullptr;
     } else if (!join_key_into(key_, join_, 1, row)) {
       return;
@@ -40,7 +49,9 @@ class ProbeJoin final : public Stage {
       adds(op) ? void(table_.add(1, key, row)) : table_.remove(1, key, row);
     } else if (adds(op)) {
       auto& history = versions_[key_];
-      history.insert_or_assign(time(1, row), PackedRow(row));
+      const auto [version, is_new] = history.try_emplace(time(1, row));
+      if (is_new) version->second = version_rows_.take();
+      version_rows_[version->second] = PackedRow(row);
       history.note_place();
     }
   }
@@ -48,11 +59,14 @@ class ProbeJoin final : public Stage {
   void finish_step() override {
     if (temporal_ != nullptr && now_.watermark == before_.watermark) return;
     const auto is_due = [&](Millis time) { return time <= now_.watermark; };
-    const auto warn = [](const auto& stretch) {
-      for (const auto& [time, change] : stretch) change.second.prefetch();
+    const auto warn = [&](const auto& stretch) {
+      for (const auto& [time, waiting] : stretch) {
+        waiting.row.prefetch();
+        expect_key(waiting.key);
+      }
     };
     while (const auto due = waiting_.pop(is_due, warn)) {
-      const auto& [op, packed] = due->second;
+      const auto& [packed, op, key] = due->second;
       const Row& row = packed.unpack(row_);
       const Bag results = adds(op) ? probe(row) : given_.pop(row);
       if (adds(op) && input_updates()) given_.push(row, results);
@@ -86,20 +100,21 @@ class ProbeJoin final : public Stage {
     if (later == history.begin()) return nullptr;
     if (later != history.end() && later->first <= before_.watermark)
       runtime_.observer.unspecified(node_, "a late row of a temporal join may find its version gone");
-    const Row& version = std::prev(later)->second.unpack(other_);
+    const Row& version = version_rows_[std::prev(later)->second].unpack(other_);
     return is_deletion(*temporal_, version) ? nullptr : &version;
   }
 
   void describe(OperatorState& state) override {
     state.waiting_rows = waiting_.size();
-    state.entries = waiting_.size() + table_.size() + given_.size();
-    for (Number key = 0; key < versions_.extent(); ++key) state.entries += versions_[key].size();
+    state.entries = waiting_.size() + table_.size() + given_.size() + version_rows_.size();
   }
 
   const Join& join_;
   const Join::Temporal* temporal_;
-  TimeQueue<std::pair<Op, PackedRow>> waiting_;
+  bool cannot_fail_ = cannot_fail(join_.condition);
+  TimeQueue<Waiting> waiting_;
   Versions versions_;
+  Shelf<PackedRow> version_rows_;
   KeyPrefetcher<Versions> prefetcher_;
   JoinRows table_;
   QueuesByKey<Bag> given_;  ///< Over changing rows: what each gave, for its retraction.

@@ -5,6 +5,7 @@
 #include "model/rows.hpp"
 #include "sim/stages/attached_windows.hpp"
 #include "sim/state/change_line.hpp"
+#include "sim/state/lazy_heap.hpp"
 #include "sim/state/prefetchable.hpp"
 
 namespace tidemark {
@@ -34,7 +35,6 @@ struct RanksBefore {
 
 using Ranking = absl::btree_set<Contender, RanksBefore>;
 
-Contender take_first(Ranking& rows) { return std::move(rows.extract(rows.begin()).value()); }
 Contender take_last(Ranking& rows) { return std::move(rows.extract(std::prev(rows.end())).value()); }
 
 class RankStage final : public Stage {
@@ -42,8 +42,11 @@ class RankStage final : public Stage {
   RankStage(const Rank& rank, const Node& node, Runtime& runtime)
       : Stage(node, runtime), rank_(rank), places_(rank.last - std::min(rank.last, rank.first - 1)) {}
 
-  bool wants_hints() const override { return partitions_.outgrows_cache(); }
+  bool wants_hints() const override { return partitions_.outgrows_cache() || arrivals_of_.outgrows_cache(); }
   void expect(std::size_t /*side*/, const Row& row) override {
+    if (input_updates()) arrivals_of_.expect(row);
+    if (!partitions_.outgrows_cache()) return;
+    if (consumer_wants_hints()) hint(ranked(rank_, row, 1));
     pick_into(key_, row, rank_.partition);
     const auto prefetch_rows = [&](Number partition) {
       constexpr std::size_t few = 4;
@@ -57,41 +60,44 @@ class RankStage final : public Stage {
 
  private:
   struct Partition {
-    explicit Partition(RanksBefore order = {}) : skipped(order), shown(order), others(order) {}
-
-    std::size_t size() const { return skipped.size() + shown.size() + others.size(); }
+    explicit Partition(RanksBefore order = {}) : skipped(order), shown(order) {}
 
     Ranking skipped;  ///< Before the first place that is shown.
     Prefetchable<Ranking> shown;
-    Ranking others;  ///< Only over changing rows, where they may move up.
   };
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& /*met*/) override {
     pick_into(key_, row, rank_.partition);
     const auto [number, is_new] = partitions_.add(key_);
     Partition& partition = partitions_[number];
-    if (is_new) partition = Partition({&rank_});
+    if (is_new) partition = Partition(before_in_rank_);
+    if (input_updates() && number == others_.size()) others_.emplace_back();
     if (adds(op))
-      add(partition, row);
+      add(number, row);
     else
-      remove(partition, contender(row, arrivals_of_.pop(row)));
+      remove(number, contender(row, arrivals_of_.pop(row)));
     partition.shown.note_place();
-    if (partition.size() == 0) partitions_.erase(number);
+    if (size(number) == 0) partitions_.erase(number);
   }
 
   Contender contender(const Row& row, std::uint64_t arrival) const {
     return {rank_.order.empty() ? Value() : row[rank_.order.front().column], row, arrival};
   }
 
-  void add(Partition& partition, const Row& row) {
-    auto& [skipped, shown, others] = partition;
+  std::size_t size(Number partition) const {
+    const auto& [skipped, shown] = partitions_[partition];
+    return skipped.size() + shown.size() + (input_updates() ? others_[partition].size() : 0);
+  }
+
+  void add(Number partition, const Row& row) {
+    auto& [skipped, shown] = partitions_[partition];
     const bool leads =
         shown.size() < places_ || (places_ > 0 && !stays_ahead(rank_, shown.rbegin()->row, row));
     const std::uint64_t arrival = ++arrivals_;
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, leads);
     if (input_updates()) arrivals_of_.push(row, arrival);
     if (!leads) {
-      if (input_updates()) others.insert(contender(row, arrival));
+      if (input_updates()) others_[partition].push(contender(row, arrival), before_in_rank_);
       return;
     }
     if (rank_.first > 1) skipped.insert(contender(row, arrival));
@@ -103,15 +109,17 @@ class RankStage final : public Stage {
     if (!repeats) announce(shown, entering, true);
     if (shown.size() <= places_) return;
     Contender last = take_last(shown);
-    if (input_updates()) others.insert(std::move(last));
+    if (input_updates()) others_[partition].push(std::move(last), before_in_rank_);
   }
 
-  void remove(Partition& partition, const Contender& leaving) {
-    auto& [skipped, shown, others] = partition;
-    if (others.erase(leaving) > 0) return;
+  void remove(Number partition, const Contender& leaving) {
+    auto& [skipped, shown] = partitions_[partition];
+    LazyHeap<Contender>& others = others_[partition];
     const bool was_skipped = skipped.erase(leaving) > 0;
+    if (!was_skipped && (shown.empty() || before_in_rank_(*shown.rbegin(), leaving)))
+      return others.erase(leaving.arrival, before_in_rank_);
     if (shown.empty()) return;
-    if (!others.empty()) shown.insert(take_first(others));
+    if (others.size() > 0) shown.insert(others.pop(before_in_rank_));
     const auto gone = was_skipped ? shown.begin() : shown.find(leaving);
     announce(shown, gone, false);
     if (was_skipped) skipped.insert(*gone);
@@ -139,12 +147,15 @@ class RankStage final : public Stage {
 
   void forget(std::size_t /*side*/, const Row& key) override { partitions_.erase(key); }
   void describe(OperatorState& state) override {
-    for (Number key = 0; key < partitions_.extent(); ++key) state.entries += partitions_[key].size();
+    for (Number key = 0; key < partitions_.extent(); ++key) state.entries += size(key);
   }
 
   const Rank& rank_;
+  RanksBefore before_in_rank_{&rank_};
   std::size_t places_;  ///< How many are shown.
   KeyMap<Partition> partitions_;
+  /// By partition, the rows after the last place. Only over changing rows, where they may move up.
+  std::vector<LazyHeap<Contender>> others_;
   QueuesByKey<std::uint64_t> arrivals_of_;
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   std::uint64_t arrivals_ = 0;

@@ -51,7 +51,7 @@ class Stage {
 
   /// Whether `expect` would pay: the state here, or in the stages that its results go to, is large.
   virtual bool wants_hints() const { return false; }
-  /// A hint that this row is soon to come. It may only prefetch.
+  /// A hint that this row is likely to come soon. It may only prefetch.
   virtual void expect(std::size_t /*side*/, const Row& /*row*/) {}
 
   const Node& node() const { return node_; }

@@ -25,6 +25,9 @@ class QueuesByKey {
   /// How many keys have items.
   std::size_t size() const { return queues_.size(); }
 
+  bool outgrows_cache() const { return queues_.outgrows_cache(); }
+  void expect(KeyView key) { prefetcher_.expect(queues_, hash_of(key)); }
+
  private:
   struct Queue {
     absl::InlinedVector<Item, 1> items;
@@ -32,6 +35,7 @@ class QueuesByKey {
   };
 
   KeyMap<Queue> queues_;
+  KeyPrefetcher<KeyMap<Queue>> prefetcher_;
 };
 
 }  // namespace tidemark
