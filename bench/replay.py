@@ -90,7 +90,9 @@ class Bench:
         return ["java", *opened, *options, "FlinkScript", script, str(self.parallelism)]
 
     def replay(self, data: Data, query: Query, output: str = "summary", repeats: int = 3) -> Cost:
-        return cost_of([self.tidemark, "run", self.script(data, query.views + query.sql), "--format", output], repeats)
+        return cost_of(
+            [self.tidemark, "run", self.script(data, query.views + query.sql), "--format", output], repeats
+        )
 
     def beside_flink(self, data: Data, query: Query) -> list[str]:
         self.check_agreement(data, query)
@@ -154,7 +156,10 @@ class Bench:
             streams = ((FEW_KEYS, 10), (MANY_KEYS, 10), (MANY_KEYS, 1))
             row(
                 query.name,
-                *(self.tenfold(query, data, replace(data, rows=10 * data.rows, days=days)) for data, days in streams),
+                *(
+                    self.tenfold(query, data, replace(data, rows=10 * data.rows, days=days))
+                    for data, days in streams
+                ),
             )
 
     def tenfold(self, query: Query, small: Data, large: Data) -> str:
@@ -170,7 +175,9 @@ class Bench:
         return growth(short, long) + (f", for {output:.1f} times the output" if output > 11 else "")
 
     def changes(self, data: Data, query: Query) -> int:
-        summary = output_of([self.tidemark, "run", self.script(data, query.views + query.sql), "--format", "summary"])
+        summary = output_of(
+            [self.tidemark, "run", self.script(data, query.views + query.sql), "--format", "summary"]
+        )
         return int(re.findall(r"changes: (\d+)", summary)[0])
 
     def formats(self) -> None:

@@ -36,8 +36,9 @@ struct PercentileState {
   void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
     const Value frequency = arguments.size() > 2 ? arguments[2] : Value::integer(1);
     if (frequency <= Value::integer(0)) return;
-    add(arguments[0].real(), frequency.integer() * count);
-    total += frequency.integer() * count;
+    const std::int64_t weight = frequency.integer() * count;
+    add(arguments[0].real(), weight);
+    total += weight;
   }
   void merge(const PercentileState& other) {
     for (const auto& [value, weight] : other.weights) add(value, weight);

@@ -44,15 +44,14 @@ class RegularJoin final : public Stage {
   }
 
   /// Rows that are only tested become copies of each other once the columns that play no part are blank.
-  const Row& essence(std::size_t side, const Row& row) {
-    if (side == 0 || untested_.empty()) return row;
+  const Row& essence(const Row& row) {
     essence_ = row;
     for (const std::size_t column : untested_) essence_[column] = {};
     return essence_;
   }
 
   void change(std::size_t side, Op op, const Row& given, const Context& /*met*/) override {
-    const Row& row = essence(side, given);
+    const Row& row = side == 1 && !untested_.empty() ? essence(given) : given;
     const bool has_key = find_key(side, row);
     const Number key = has_key ? rows_.keys.add(key_).first : 0;
     const std::size_t matches = has_key ? meet_all(side, op, key, row) : 0;

@@ -67,9 +67,10 @@ void Aggregator::extend(Groups& groups, Number last) const {
 }
 
 void Aggregator::merge(KeyedGroups<>& whole, const KeyedGroups<>& parts) const {
-  KeyPrefetcher<KeyedGroups<>> prefetcher;
+  using Prefetcher = KeyPrefetcher<KeyedGroups<>>;
+  Prefetcher prefetcher;
   for (Number part = 0; part < parts.extent(); ++part) {
-    if (const Number ahead = part + 3 * prefetcher.gap; whole.outgrows_cache() && ahead < parts.extent())
+    if (const Number ahead = part + 3 * Prefetcher::gap; whole.outgrows_cache() && ahead < parts.extent())
       prefetcher.expect(whole, hash_of(parts.key(ahead)));
     merge(whole.groups, whole.add(parts.key(part)).first, parts.groups, part);
   }
