@@ -87,26 +87,21 @@ class IntervalJoin final : public Stage {
     if (keys_[key][0].empty() && keys_[key][1].empty()) keys_.erase(key);
   }
 
-  void prefetch_leaving(std::size_t side, const TimeQueue<Leaving>::Stretch& stretch) const {
-    if (!keys_.outgrows_cache()) return;
-    for (const auto& [time, leaving] : stretch) {
-      prefetch(&rows_[leaving.row]);
-      if (leaving.key) keys_.prefetch(*leaving.key);
-    }
-    for (const auto& [time, leaving] : stretch) {
-      if (!leaving.key) continue;
-      keys_.prefetch_erasure(*leaving.key);
-      keys_[*leaving.key][side].prefetch();
-    }
-  }
-
   void finish_step() override {
     for (const std::size_t side : {0U, 1U}) {
       const auto is_due = [&](Millis time) {
         return last_match(interval_, side, time) < progress(interval_, now_);
       };
-      const auto warn = [&](const auto& stretch) { prefetch_leaving(side, stretch); };
-      while (const auto due = leaving_[side].pop(is_due, warn)) {
+      const auto prefetch_row = [&](const Leaving& leaving) {
+        prefetch(&rows_[leaving.row]);
+        if (leaving.key) keys_.prefetch(*leaving.key);
+      };
+      const auto prefetch_key = [&](const Leaving& leaving) {
+        if (!leaving.key || !keys_.outgrows_cache()) return;
+        keys_.prefetch_erasure(*leaving.key);
+        keys_[*leaving.key][side].prefetch();
+      };
+      while (const auto due = leaving_[side].pop(is_due, prefetch_row, prefetch_key)) {
         const auto [row, key] = due->second;
         if (join_.kind != Join::Inner) pad(side, rows_[row].row.unpack(other_), rows_[row].matched);
         rows_.give_back(row);

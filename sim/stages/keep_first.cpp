@@ -46,13 +46,11 @@ class KeepFirstStage final : public Stage {
   void finish_step() override {
     if (now_.watermark == before_.watermark) return;
     const auto is_due = [&](Millis time) { return time <= now_.watermark; };
-    const auto warn = [&](const auto& stretch) {
-      for (const auto& [time, candidate] : stretch) {
-        prefetch(&earliest_[candidate.partition]);
-        candidate.row.prefetch();
-      }
+    const auto prefetch_candidate = [&](const Candidate& candidate) {
+      prefetch(&earliest_[candidate.partition]);
+      candidate.row.prefetch();
     };
-    while (const auto due = candidates_.pop(is_due, warn)) {
+    while (const auto due = candidates_.pop(is_due, prefetch_candidate)) {
       const auto& [row, partition, arrival] = due->second;
       if (earliest_[partition].arrival != arrival) continue;
       earliest_[partition] = {};

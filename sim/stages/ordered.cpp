@@ -33,9 +33,9 @@ class WaitingStage : public Stage {
       : Stage(node, runtime), kind_(kind), column_(column) {}
 
   virtual void release(std::span<TimedRow> peers) = 0;
-  virtual void prefetch_release(const TimeQueue<Waiting>::Stretch& stretch) const {
-    for (const auto& [when, each] : stretch) each.row.prefetch();
-  }
+  /// The second of these follows what the first has fetched.
+  virtual void prefetch_partition(Number /*partition*/) const {}
+  virtual void prefetch_members(Number /*partition*/) const {}
 
   Millis time(const Row& row) const { return time_of(row, column_, kind_ == Column::ProcessingTime, now_); }
   void hold(const Row& row, Number partition = 0) {
@@ -52,9 +52,12 @@ class WaitingStage : public Stage {
     const Millis reached = progress(kind_, now_);
     if (reached == progress(kind_, before_)) return;
     const auto is_due = [&](Millis when) { return when <= reached; };
-    const auto next = [&] {
-      return waiting_.pop(is_due, [&](const auto& stretch) { prefetch_release(stretch); });
+    const auto prefetch_first = [&](const Waiting& each) {
+      each.row.prefetch();
+      prefetch_partition(each.partition);
     };
+    const auto prefetch_second = [&](const Waiting& each) { prefetch_members(each.partition); };
+    const auto next = [&] { return waiting_.pop(is_due, prefetch_first, prefetch_second); };
     for (auto due = next(); due;) {
       std::size_t count = 0;
       for (const Millis when = due->first; due && due->first == when; due = next()) {
@@ -190,12 +193,8 @@ class OverStage final : public WaitingStage {
     release({&alone, 1});
   }
 
-  void prefetch_release(const TimeQueue<Waiting>::Stretch& stretch) const override {
-    WaitingStage::prefetch_release(stretch);
-    if (!wants_hints()) return;
-    for (const auto& [when, each] : stretch) framer_.frames.prefetch(each.partition);
-    for (const auto& [when, each] : stretch) framer_.frames[each.partition].members.prefetch();
-  }
+  void prefetch_partition(Number partition) const override { framer_.frames.prefetch(partition); }
+  void prefetch_members(Number partition) const override { framer_.frames[partition].members.prefetch(); }
 
   void release(std::span<TimedRow> peers) override {
     for (const TimedRow& each : peers) framer_.announce(each);

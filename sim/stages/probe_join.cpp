@@ -18,7 +18,8 @@ class ProbeJoin final : public Stage {
 
   bool wants_hints() const override { return versions_.outgrows_cache(); }
   void expect(std::size_t side, const Row& row) override {
-    if (side == 1 && join_key_into(key_, join_, side, row)) expect_key(hash_of(key_));
+    if (side == 1 && join_key_into(key_, join_, side, row))
+      prefetcher_.expect(versions_, hash_of(key_), [&](Number key) { versions_[key].prefetch(); });
   }
 
  private:
@@ -28,10 +29,6 @@ class ProbeJoin final : public Stage {
     Op op = Op::Insert;
     Hash key = 0;  ///< Only to prefetch.
   };
-
-  void expect_key(Hash hash) {
-    prefetcher_.expect(versions_, hash, [&](Number key) { versions_[key].prefetch(); });
-  }
 
   Millis time(std::size_t side, const Row& row) const {
     return temporal_ == nullptr ? no_watermark : time_of(row, temporal_->time[side], false, now_);
@@ -59,13 +56,17 @@ class ProbeJoin final : public Stage {
   void finish_step() override {
     if (temporal_ != nullptr && now_.watermark == before_.watermark) return;
     const auto is_due = [&](Millis time) { return time <= now_.watermark; };
-    const auto warn = [&](const auto& stretch) {
-      for (const auto& [time, waiting] : stretch) {
-        waiting.row.prefetch();
-        expect_key(waiting.key);
-      }
+    const auto prefetch_index = [&](const Waiting& waiting) {
+      waiting.row.prefetch();
+      versions_.index().prefetch(waiting.key);
     };
-    while (const auto due = waiting_.pop(is_due, warn)) {
+    const auto prefetch_key = [&](const Waiting& waiting) {
+      if (const std::optional<Number> key = versions_.guess(waiting.key)) versions_.prefetch(*key);
+    };
+    const auto prefetch_history = [&](const Waiting& waiting) {
+      if (const std::optional<Number> key = versions_.guess(waiting.key)) versions_[*key].prefetch();
+    };
+    while (const auto due = waiting_.pop(is_due, prefetch_index, prefetch_key, prefetch_history)) {
       const auto& [packed, op, key] = due->second;
       const Row& row = packed.unpack(row_);
       const Bag results = adds(op) ? probe(row) : given_.pop(row);

@@ -127,20 +127,17 @@ class SessionStage final : public Stage {
     if (end < partition.alarm) alarms_.push(partition.alarm = end, {number, partition.serial});
   }
 
-  void prefetch_closing(const TimeQueue<Alarm>::Stretch& alarms) const {
-    if (!partitions_.outgrows_cache()) return;
-    for (const auto& [end, alarm] : alarms) partitions_.prefetch(alarm.partition);
-    for (const auto& [end, alarm] : alarms) {
-      partitions_.prefetch_erasure(alarm.partition);
-      partitions_[alarm.partition].sessions.by_start.prefetch();
-      groups_.prefetch(partitions_[alarm.partition].first);
-    }
-  }
-
   void finish_step() override {
     if (progress(window_, now_) == progress(window_, before_)) return;
     const auto is_due = [&](Millis end) { return is_closed(window_, end, now_, settings()); };
-    while (const auto alarm = alarms_.pop(is_due, [&](const auto& alarms) { prefetch_closing(alarms); })) {
+    const auto prefetch_partition = [&](Alarm alarm) { partitions_.prefetch(alarm.partition); };
+    const auto prefetch_session = [&](Alarm alarm) {
+      if (!partitions_.outgrows_cache()) return;
+      partitions_.prefetch_erasure(alarm.partition);
+      partitions_[alarm.partition].sessions.by_start.prefetch();
+      groups_.prefetch(partitions_[alarm.partition].first);
+    };
+    while (const auto alarm = alarms_.pop(is_due, prefetch_partition, prefetch_session)) {
       const Millis end = alarm->first;
       const auto [number, serial] = alarm->second;
       Partition& partition = partitions_[number];

@@ -47,6 +47,10 @@ class KeyMap {
 
   bool outgrows_cache() const { return size() > 4096; }
   const HashIndex& index() const { return index_; }
+  /// Some key that has this hash. It reads only the index.
+  std::optional<Number> guess(Hash hash) const {
+    return index_.find(hash, [](Number /*any*/) { return true; });
+  }
   void prefetch(Number number) const {
     tidemark::prefetch(key(number));
     if constexpr (maps) tidemark::prefetch(&mapped_[number]);
@@ -81,7 +85,7 @@ class KeyPrefetcher {
     map.index().prefetch(hash);
     coming_[++count_ % ring_size] = {&map, hash};
     if (Coming& first = behind(1); first.map != nullptr) {
-      first.number = first.map->index().find(first.hash, [](Number /*any*/) { return true; });
+      first.number = first.map->guess(first.hash);
       if (first.number) first.map->prefetch(*first.number);
     }
     if (const Coming& second = behind(2); second.number) prefetch_shared(second.map->key(*second.number));

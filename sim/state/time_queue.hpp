@@ -18,7 +18,6 @@ template <class Item>
 class TimeQueue {
  public:
   using Timed = std::pair<Millis, Item>;
-  using Stretch = std::vector<Timed>;
 
   void push(Millis time, Item item) {
     ++size_;
@@ -28,9 +27,10 @@ class TimeQueue {
       place({time, std::move(item)});
   }
 
-  /// Takes the first item if its time `is_due`, which must then hold of all earlier times too. `warn` sees
-  /// a `Stretch` of a few seconds before its turn, in order to prefetch what its items will need.
-  std::optional<Timed> pop(auto is_due, auto warn) {
+  /// Takes the first item if its time `is_due`, which must then hold of all earlier times too. `links` see
+  /// most items shortly before their turn, one link after the other, in order to prefetch what they will
+  /// need.
+  std::optional<Timed> pop(auto is_due, auto... links) {
     if (!overdue_.empty()) {
       if (!is_due(overdue_.begin()->first)) return {};
       Timed first = std::move(*overdue_.begin());
@@ -47,7 +47,8 @@ class TimeQueue {
       cursor_ = start;
       Stretch& stretch = level->stretches[digit];
       if (height == 0) return take_from(*level, digit);
-      if (height == warned_height) warn(stretch);
+      if ([[maybe_unused]] std::size_t ahead = sizeof...(links); height == 1)
+        (show(*level, ahead--, links), ...);
       for (Timed& each : stretch) place(std::move(each));
       empty_first(*level);
     }
@@ -59,10 +60,10 @@ class TimeQueue {
  private:
   static constexpr int bits = 6;
   static constexpr std::uint64_t mask = (1 << bits) - 1;
-  static constexpr int warned_height = 2;
   static constexpr std::size_t kept_capacity = 256;
   static constexpr std::uint64_t sign = std::uint64_t{1} << 63;
 
+  using Stretch = std::vector<Timed>;
   /// Holds the times that first differ from the cursor in one digit, by that digit.
   struct Level {
     std::uint64_t filled = 0;
@@ -80,6 +81,14 @@ class TimeQueue {
     level.stretches.resize(mask + 1);
     level.filled |= std::uint64_t{1} << digit;
     level.stretches[digit].push_back(std::move(timed));
+  }
+
+  /// The items of the stretch that comes so many after the first.
+  static void show(const Level& level, std::size_t ahead, auto link) {
+    std::uint64_t filled = level.filled;
+    for (; ahead > 0; --ahead) filled &= filled - 1;
+    if (filled == 0) return;
+    for (const Timed& each : level.stretches[std::countr_zero(filled)]) link(each.second);
   }
 
   Timed take_from(Level& level, std::uint64_t digit) {

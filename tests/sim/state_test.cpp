@@ -96,7 +96,7 @@ TEST_CASE("a time queue gives what is due by time, and then by arrival", "[sim]"
     queue.push(time, turn);
     plain.emplace(time, turn);
     now = turn == 2000 ? end_of_time : now + (choices.below(10) == 0 ? choices.below(spread) : 0);
-    while (const auto due = queue.pop([&](Millis when) { return when <= now; }, [](const auto&) {})) {
+    while (const auto due = queue.pop([&](Millis when) { return when <= now; })) {
       REQUIRE(due->first <= now);
       REQUIRE(due->second == plain.extract(plain.begin()).mapped());
     }
