@@ -37,6 +37,10 @@ class Numbers {
   Number extent_ = 0;
 };
 
+/// Has another core ask the system for these pages, which can take as long as to fill them. It changes no
+/// byte, so they may be freed meanwhile.
+void map_in_background(void* start, std::size_t size);
+
 /// Its items lie side by side and never move.
 template <class Item>
 class Shelf : private Numbers {
@@ -76,9 +80,13 @@ class Shelf : private Numbers {
       segments_.emplace_back().reserve(length * width_);
     for (std::size_t i = 0; i < width_; ++i) segments_.back().emplace_back();
     // The processor does not see this coming when many shelves grow in turn.
-    const std::vector<Item>& last = segments_.back();
+    std::vector<Item>& last = segments_.back();
     const std::size_t ahead = last.size() + std::max(2 * width_, 128 / sizeof(Item));
     if (ahead + width_ <= last.capacity()) prefetch(std::span(last.data() + ahead, width_));
+    constexpr std::size_t chunk = (4 << 20) / sizeof(Item);
+    if (last.size() % chunk < width_ && last.size() + chunk < last.capacity())
+      map_in_background(last.data() + last.size() + chunk,
+                        std::min(chunk, last.capacity() - last.size() - chunk) * sizeof(Item));
   }
 
   static auto* locate(auto& shelf, Number number) {
