@@ -142,7 +142,7 @@ class Bench:
         data = Data(2_000_000, shops=1000, disorder=20)
         heading(f"{data.rows:,} rows", "Tidemark", "Flink", "Flink / Tidemark")
         for query in OTHERS:
-            rows = data.rows // 20 if query.quadratic_in_flink else data.rows
+            rows = data.rows // 100 if query.quadratic_in_flink else data.rows
             title = query.name if rows == data.rows else f"{query.name}, {rows:,} rows"
             row(title, *self.beside_flink(replace(data, rows=rows), query))
         row("TUMBLE from JSON Lines", *self.beside_flink(replace(data, format="json"), WINDOWS[0]))

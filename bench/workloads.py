@@ -178,7 +178,7 @@ OTHERS = [
         "SELECT a.order_id AS n, b.amount FROM orders a JOIN latest FOR SYSTEM_TIME AS OF a.ts b ON a.shop = b.shop",
         views="""CREATE VIEW latest AS SELECT shop, amount, ts
                  FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY shop ORDER BY ts DESC) AS place FROM orders)
-                 WHERE place = 1;""",
+                 WHERE place = 1;\n""",
     ),
     Query(
         "interval join",
