@@ -1,34 +1,58 @@
 // SESSION, as a table or under an aggregate.
-#include <algorithm>
-#include <deque>
+#include <absl/container/btree_set.h>
 
-#include "model/lateness.hpp"
-#include "model/rows.hpp"
-#include "sim/stages/stage.hpp"
+#include <algorithm>
+
+#include "sim/stages/session_stage.hpp"
 #include "sim/state/groups.hpp"
 #include "sim/state/packed_row.hpp"
-#include "sim/state/session_set.hpp"
-#include "sim/state/time_queue.hpp"
 
 namespace tidemark {
 namespace {
 
-class SessionStage final : public Stage {
+/// An aggregate over rows that are never taken back. Each session has the group of its number.
+class FoldedSessions final : public SessionStage {
  public:
-  SessionStage(const Node& node, Runtime& runtime)
-      : Stage(node, runtime),
-        table_(node.as<WindowTable>()),
-        aggregate_(node.as<WindowAggregate>()),
-        window_(table_ != nullptr ? table_->window : aggregate_->window),
-        time_(table_ != nullptr ? table_->time : *aggregate_->time),
-        keeps_rows_(table_ != nullptr || input_updates()) {
-    if (aggregate_ != nullptr) aggregator_.emplace(aggregate_->calls, false);
+  using SessionStage::SessionStage;
+
+ private:
+  void add(const Visit& visit, const Sessions::Reach& reach) override {
+    Number& session = visit.sessions.merge(reach, [&](Number& whole, Number part) {
+      if (groups_.rows(whole) < groups_.rows(part)) std::swap(whole, part);  // The smaller one is copied.
+      aggregator_.merge(groups_, whole, groups_, part);
+      discard(part);
+    });
+    if (reach.count == 0) session = numbers_.take();
+    aggregator_.update(groups_, session, Op::Insert, visit.row, visit.met);
   }
 
-  bool wants_hints() const override { return partitions_.outgrows_cache(); }
-  void expect(std::size_t /*side*/, const Row& row) override {
-    prefetcher_.expect(partitions_, hash_of(key_of(row, now_)),
-                       [&](Number number) { partitions_[number].sessions.by_start.prefetch(); });
+  void release(Number partition, Span span, Number session) override {
+    emit(Op::Insert,
+         groups_.results(session, key(partition), window_columns(window_, span, settings()), result_));
+    discard(session);
+  }
+
+  void discard(Number session) {
+    numbers_.give_back(session);
+    groups_.reset(session);
+  }
+
+  void prefetch_contents(Number /*partition*/, Number first_session) const override {
+    groups_.prefetch(first_session);
+  }
+
+  Aggregator aggregator_{aggregate_->calls, false};
+  Numbers numbers_;
+  Groups groups_;
+  Row result_;
+};
+
+/// Keeps each partition's rows by time, apart from its sessions, so that no row moves when they merge or
+/// split.
+class KeptSessions final : public SessionStage {
+ public:
+  KeptSessions(const Node& node, Runtime& runtime) : SessionStage(node, runtime) {
+    if (aggregate_ != nullptr) aggregator_.emplace(aggregate_->calls, false);
   }
 
  private:
@@ -36,166 +60,91 @@ class SessionStage final : public Stage {
     PackedRow row;
     Context met;
   };
-  /// A retraction can split a session, so over changing rows it keeps them, and aggregates when it closes.
-  using Members = std::vector<Member>;
-  /// Each session has a number, in `members_` and in `groups_`.
-  using Sessions = SessionSet<Number>;
-  struct Partition {
-    Sessions sessions;
-    Millis alarm = end_of_time;  ///< At or before its first session's end.
-    std::uint32_t serial = 0;  ///< Tells it from an earlier one of its number, whose alarms may still be set.
-    Number first = 0;          ///< Its first session, to prefetch.
+  struct Place {
+    Millis wall = 0;
+    Hash hash = 0;  ///< Of the row, if it may be taken back.
+    std::uint64_t arrival = 0;
+    Number member = 0;
+
+    auto operator<=>(const Place&) const = default;
   };
+  using Places = Prefetchable<absl::btree_set<Place>>;
 
-  struct Alarm {
-    Number partition = 0;
-    std::uint32_t serial = 0;
-  };
-
-  const Row& key_of(const Row& row, const Context& met) {
-    if (table_ != nullptr)
-      pick_into(key_, row, table_->partition);
-    else
-      evaluate_into(key_, aggregate_->keys, row, met);
-    return key_;
+  void add(const Visit& visit, const Sessions::Reach& reach) override {
+    visit.sessions.merge(reach, [](Number /*whole*/, Number /*part*/) {});
+    const Number member = members_.take();
+    members_[member] = {PackedRow(visit.row), visit.met};
+    if (visit.partition >= places_.size()) places_.resize(visit.partition + 1);
+    Places& places = places_[visit.partition];
+    places.insert(places.end(),
+                  {visit.own.start, input_updates() ? hash_of(visit.row) : 0, ++arrivals_, member});
+    places.note_place();
   }
 
-  Span own_window(const Row& row, const Context& met) const {
-    const Millis wall = wall_time_of(row, time_, window_, met, settings());
-    return {wall, wall + window_.size};
-  }
-
-  void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
-    const auto [partition, is_new] = partitions_.add(key_of(row, met));
-    if (is_new) partitions_[partition].serial = ++serials_;
-    Sessions& sessions = partitions_[partition].sessions;
-    if (!(adds(op) ? add(sessions, row, met, true) : remove(sessions, row, met)))
-      report_late(row, {own_window(row, met)});
-    set_alarm(partition);
-  }
-
-  /// Says whether it was in time.
-  bool add(Sessions& sessions, const Row& row, const Context& met, bool may_be_late) {
-    const Span own = own_window(row, met);
-    const auto reach = sessions.reach(own, settings());
-    if (may_be_late && is_late(window_, own, reach.merged, now_, settings())) return false;
-    Number& session = sessions.merge(reach, [&](Number whole, Number part) {
-      if (keeps_rows_)
-        std::ranges::move(members_[part], std::back_inserter(members_[whole]));
-      else
-        aggregator_->merge(groups_, whole, groups_, part);
-      discard(part);
-    });
-    if (reach.count == 0) session = numbers_.take();
-    if (keeps_rows_ && session == members_.size()) members_.emplace_back();
-    if (keeps_rows_)
-      members_[session].push_back({PackedRow(row), met});
-    else
-      aggregator_->update(groups_, session, Op::Insert, row, met);
-    return true;
-  }
-
-  bool remove(Sessions& sessions, const Row& row, const Context& met) {
-    const Span own = own_window(row, met);
-    auto session = sessions.by_start.upper_bound(own.start);
-    if (session == sessions.by_start.begin()) return false;
-    const Number old = (--session)->second.contents;
-    Members& members = members_[old];
-    const auto member =
-        std::ranges::find_if(members, [&](const Member& each) { return each.row.unpack(member_) == row; });
-    if (member == members.end()) return false;
-    members.erase(member);
-    sessions.by_start.erase(session);
-    for (const Member& each : members) add(sessions, each.row.unpack(member_), each.met, false);
-    discard(old);
-    return true;
-  }
-
-  void discard(Number session) {
-    numbers_.give_back(session);
-    if (keeps_rows_) members_[session] = Members();
-    groups_.reset(session);
-  }
-
-  /// A session that grows keeps its alarm, which then rings early and is set again.
-  void set_alarm(Number number) {
-    Partition& partition = partitions_[number];
-    if (partition.sessions.by_start.empty()) return partitions_.erase(number);
-    partition.sessions.by_start.note_place();
-    const auto [end, session] = partition.sessions.by_start.begin()->second;
-    partition.first = session;
-    if (end < partition.alarm) alarms_.push(partition.alarm = end, {number, partition.serial});
-  }
-
-  void finish_step() override {
-    if (progress(window_, now_) == progress(window_, before_)) return;
-    const auto is_due = [&](Millis end) { return is_closed(window_, end, now_, settings()); };
-    const auto prefetch_partition = [&](Alarm alarm) { partitions_.prefetch(alarm.partition); };
-    const auto prefetch_session = [&](Alarm alarm) {
-      if (!partitions_.outgrows_cache()) return;
-      partitions_.prefetch_erasure(alarm.partition);
-      partitions_[alarm.partition].sessions.by_start.prefetch();
-      groups_.prefetch(partitions_[alarm.partition].first);
-    };
-    while (const auto alarm = alarms_.pop(is_due, prefetch_partition, prefetch_session)) {
-      const Millis end = alarm->first;
-      const auto [number, serial] = alarm->second;
-      Partition& partition = partitions_[number];
-      if (partition.alarm != end || partition.serial != serial) continue;
-      auto& sessions = partition.sessions.by_start;
-      if (const auto first = sessions.begin(); first->second.end == end) {
-        release(partitions_.key(number), {first->first, end}, first->second.contents);
-        sessions.erase(first);
-      }
-      partition.alarm = end_of_time;
-      set_alarm(number);
+  bool remove(const Visit& visit) override {
+    if (visit.sessions.by_start.empty()) return false;
+    Places& places = places_[visit.partition];
+    const Place sought{visit.own.start, hash_of(visit.row)};
+    for (auto each = places.lower_bound(sought);
+         each != places.end() && each->wall == sought.wall && each->hash == sought.hash; ++each) {
+      if (members_[each->member].row.unpack(member_) != visit.row) continue;
+      members_.give_back(each->member);
+      const auto next = places.erase(each);
+      visit.sessions.part(visit.own, next == places.begin() ? std::nullopt : own_window(*std::prev(next)),
+                          next == places.end() ? std::nullopt : own_window(*next), settings());
+      return true;
     }
+    return false;
   }
 
-  void release(KeyView key, Span span, Number session) {
+  std::optional<Span> own_window(const Place& place) const {
+    return Span{place.wall, place.wall + window_.size};
+  }
+
+  void release(Number partition, Span span, Number /*session*/) override {
+    Places& places = places_[partition];
+    const auto last = places.lower_bound({span.end - window_.size + 1});
+    released_.assign(places.begin(), last);
+    places.erase(places.begin(), last);
+    std::ranges::sort(released_, {}, &Place::arrival);
+
     const std::array bounds = window_columns(window_, span, settings());
-    for (Member& member : keeps_rows_ ? std::span(members_[session]) : std::span<Member>()) {
+    for (const Place& each : released_) {
+      const auto& [row, met] = members_[each.member];
       if (table_ != nullptr)
-        emit(Op::Insert, member_ = concat(std::move(member.row.unpack(member_)), bounds));
+        emit(Op::Insert, member_ = concat(std::move(row.unpack(member_)), bounds));
       else
-        aggregator_->update(groups_, session, Op::Insert, member.row.unpack(member_), member.met);
+        aggregator_->update(group_, 0, Op::Insert, row.unpack(member_), met);
+      members_.give_back(each.member);
     }
-    if (aggregate_ != nullptr) emit(Op::Insert, groups_.results(session, key, bounds, result_));
-    discard(session);
-    runtime_.observer.closed(node_, span);
+    if (aggregate_ != nullptr) emit(Op::Insert, group_.results(0, key(partition), bounds, member_));
+    group_.reset(0);
+  }
+
+  void prefetch_contents(Number partition, Number /*first_session*/) const override {
+    if (partition < places_.size()) places_[partition].prefetch();
   }
 
   void describe(OperatorState& state) override {
-    for (Number partition = 0; partition < partitions_.extent(); ++partition)
-      for (const auto& [start, session] : partitions_[partition].sessions.by_start) {
-        state.open_windows.push_back({start, session.end});
-        state.entries += keeps_rows_ ? members_[session.contents].size() : 1;
-      }
-    std::ranges::sort(state.open_windows);
+    SessionStage::describe(state);
+    state.entries = members_.size();
   }
 
-  const WindowTable* table_;
-  const WindowAggregate* aggregate_;
-  const Window& window_;
-  std::size_t time_;
-  bool keeps_rows_;
+  std::vector<Places> places_;  ///< By partition.
+  Shelf<Member> members_;
+  std::uint64_t arrivals_ = 0;
+  std::vector<Place> released_;
   std::optional<Aggregator> aggregator_;
-  KeyMap<Partition> partitions_;
-  std::uint32_t serials_ = 0;
-  Numbers numbers_;
-  std::deque<Members> members_;
-  Groups groups_;
-  TimeQueue<Alarm> alarms_;
-  KeyPrefetcher<KeyMap<Partition>> prefetcher_;
-  Row key_;
+  Groups group_;
   Row member_;
-  Row result_;
 };
 
 }  // namespace
 
 StagePointer make_session_stage(const Node& node, Runtime& runtime) {
-  return std::make_unique<SessionStage>(node, runtime);
+  if (node.as<WindowTable>() != nullptr || node.inputs.front().updating)
+    return std::make_unique<KeptSessions>(node, runtime);
+  return std::make_unique<FoldedSessions>(node, runtime);
 }
 
 }  // namespace tidemark

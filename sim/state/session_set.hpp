@@ -3,6 +3,8 @@
 
 #include <absl/container/btree_map.h>
 
+#include <optional>
+
 #include "model/window.hpp"
 #include "sim/state/prefetchable.hpp"
 
@@ -51,6 +53,17 @@ struct SessionSet {
     for (auto other = std::next(first); other != last; ++other)
       absorb(whole.contents, other->second.contents);
     return by_start.try_emplace(by_start.erase(first, last), merged.start, std::move(whole))->second.contents;
+  }
+
+  /// Shortens, splits or drops the session of a row that has left. `before` and `after` are the own windows
+  /// of the rows that were next to it in time. What remains has fresh contents.
+  void part(Span own, std::optional<Span> before, std::optional<Span> after, const Settings& settings) {
+    if (before && after && sessions_merge(*before, *after, settings)) return;
+    const auto session = std::prev(by_start.upper_bound(own.start));
+    const Span whole{session->first, session->second.end};
+    by_start.erase(session);
+    if (before && before->start >= whole.start) by_start.try_emplace(whole.start, Session{before->end});
+    if (after && after->end <= whole.end) by_start.try_emplace(after->start, Session{whole.end});
   }
 
   ByStart by_start;
