@@ -21,7 +21,8 @@ class Accumulators {
   virtual void add(std::size_t group, const Row& arguments, std::uint64_t arrival) = 0;
   /// Takes back one earlier `add`. Only for accumulators that were started as retractable.
   virtual void retract(std::size_t group, const Row& arguments) = 0;
-  /// Adds what the group `part` holds in `parts`, which are of the same call.
+  /// Adds what the group `part` holds in `parts`, which are of the same call. A rank or a LAG
+  /// takes a merge only into a fresh group.
   virtual void merge(std::size_t group, const Accumulators& parts, std::size_t part) = 0;
   virtual Value result(std::size_t group) const = 0;
   /// Where the group's accumulator lies, for prefetching.

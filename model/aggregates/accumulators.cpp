@@ -2,8 +2,6 @@
 
 #include <absl/container/btree_set.h>
 
-#include <stdexcept>
-
 namespace tidemark {
 namespace {
 
@@ -86,7 +84,7 @@ struct RankState {
     if (++rows == 1 || arguments != keys) rank = dense ? rank + 1 : rows;
     keys = arguments;
   }
-  static void merge(const RankState& /*other*/) { throw std::logic_error("frames are never merged"); }
+  void merge(const RankState& other) { *this = other; }
   Value result() const { return Value::integer(rank); }
 };
 
@@ -101,7 +99,7 @@ struct LagState {
     recent[rows++ % (offset + 1)] = arguments.front();
     if (arguments.size() > 2) fallback = arguments[2];
   }
-  static void merge(const LagState& /*other*/) { throw std::logic_error("frames are never merged"); }
+  void merge(const LagState& other) { *this = other; }
   Value result() const { return rows > offset ? recent[rows % (offset + 1)] : fallback; }
 };
 

@@ -29,6 +29,18 @@ std::vector<Step> long_stream(bool retracts) {
   return steps;
 }
 
+void check_over_long_stream(const std::string& query, bool retracts, int delay) {
+  const Plan plan =
+      compile("CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '" +
+              std::to_string(delay) + "' SECOND)" +
+              (retracts ? " WITH ('changelog-mode' = 'I,UB,UA,D');" : ";") + query);
+  const std::vector<Step> steps = long_stream(retracts);
+  const Answer answer = simulate(plan, steps);
+  INFO(query << ", delay " << delay << (retracts ? ", with retractions" : ""));
+  CHECK(answer.changelog.size() > 20);
+  CHECK(judge(plan, steps, answer, Observed::EveryStep).kind == Ruling::Legal);
+}
+
 }  // namespace
 
 TEST_CASE("the simulator follows the model through wide windows and long rankings", "[sim][slow]") {
@@ -46,16 +58,32 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
       "SELECT v FROM t a WHERE NOT EXISTS (SELECT * FROM t b WHERE a.v / 5 = b.v / 5 AND b.k = 1)",
       "SELECT k, PERCENTILE(v / 3, ARRAY[0, 0.3, 0.9, 1], MOD(v, 4)), STDDEV(v * 1.5), VAR_POP(v) FROM t "
       "GROUP BY k",
-      "SELECT v, SUM(v) OVER (PARTITION BY k ORDER BY s) FROM (SELECT *, CAST(ts AS STRING) AS s FROM t)");
+      "SELECT k, window_start, window_end, COUNT(*), SUM(v), COUNT(DISTINCT v / 9) FROM SESSION(TABLE t "
+      "PARTITION BY k, DESCRIPTOR(ts), INTERVAL '2' SECOND) GROUP BY k, window_start, window_end",
+      "SELECT * FROM SESSION(TABLE t, DESCRIPTOR(ts), INTERVAL '3' SECOND)");
   const bool retracts = GENERATE(false, true);
-  const Plan plan =
-      compile("CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND)" +
-              std::string(retracts ? " WITH ('changelog-mode' = 'I,UB,UA,D');" : ";") + query);
-  const std::vector<Step> steps = long_stream(retracts);
-  const Answer answer = simulate(plan, steps);
-  INFO(query << (retracts ? ", with retractions" : ""));
-  CHECK(answer.changelog.size() > 20);
-  CHECK(judge(plan, steps, answer, Observed::EveryStep).kind == Ruling::Legal);
+  check_over_long_stream(query, retracts, 5);
+  if (query.find("SESSION") != std::string::npos) check_over_long_stream(query, retracts, 30);
+}
+
+TEST_CASE("an OVER by an ordinary column revises every row that it must", "[sim][slow]") {
+  const auto [call, order] = GENERATE(table<std::string, std::string>({
+      {"SUM(v)", "tied"},
+      {"SUM(v / 120)", "tied"},
+      {"MAX(v)", "tied"},
+      {"AVG(v / 50)", "tied"},
+      {"STDDEV(v * 1.5)", "tied"},
+      {"COUNT(NULLIF(v / 64, 0))", "tied"},
+      {"COUNT(DISTINCT v / 9)", "tied"},
+      {"RANK()", "tied"},
+      {"DENSE_RANK()", "tied"},
+      {"LAST_VALUE(NULLIF(v / 40, 0))", "v"},
+      {"LAG(v / 64, 3, 7)", "v"},
+      {"LAG(v / 64, 17)", "v"},
+  }));
+  check_over_long_stream("SELECT v, " + call + " OVER (PARTITION BY k ORDER BY " + order +
+                             ") FROM (SELECT *, NULLIF(SECOND(ts) / 3, 5) AS tied FROM t)",
+                         true, 5);
 }
 
 TEST_CASE("the simulator's short cuts give the model's very answer", "[sim]") {
