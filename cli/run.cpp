@@ -31,7 +31,10 @@ class QueryRun : public Observer {
             (isatty(STDOUT_FILENO) == 0 || options.format == "summary" || options.format == "final")) {}
 
   Status run() {
-    Simulator simulator(plan_, *this);
+    // The last state is left to the system, since freeing it can take a fifth of the run.
+    static auto& left_behind = *new std::optional<Simulator>;
+    std::optional<Simulator> freed;
+    Simulator& simulator = (replay_.rereads ? freed : left_behind).emplace(plan_, *this);
     const std::unique_ptr<Feed> feed = looking_ahead(replay_.steps(plan_), simulator);
     std::optional<Error> failure;
     while (!failure && (record_ = feed->next()) != nullptr) failure = play(simulator);

@@ -14,10 +14,22 @@ class ScanStage final : public Stage {
   ScanStage(const Scan& scan, const Node& node, Runtime& runtime)
       : Stage(node, runtime), scan_(scan), table_(runtime.plan.tables[scan.table]) {}
 
-  bool wants_hints() const override { return !scan_.history && consumer_wants_hints(); }
-  void expect(std::size_t /*side*/, const Row& given) override { hint(scanned(given, now_)); }
+  bool wants_hints() const override {
+    return counts_.outgrows_cache() || latest_.outgrows_cache() || passes_hints();
+  }
+  void expect(std::size_t /*side*/, const Row& given) override {
+    if (counts_.outgrows_cache()) counts_prefetcher_.expect(counts_, hash_of(given));
+    if (latest_.outgrows_cache()) {
+      pick_into(key_, given, table_.key);
+      latest_prefetcher_.expect(latest_, hash_of(key_),
+                                [&](Number key) { prefetch(std::span(latest_[key])); });
+    }
+    if (passes_hints()) hint(scanned(given, now_));
+  }
 
  private:
+  bool passes_hints() const { return !scan_.history && consumer_wants_hints(); }
+
   const Row& scanned(const Row& given, const Context& met) {
     const bool computes_time = table_.event_time && table_.event_time->kind != Expr::Column;
     return computes_time ? computed_ = scanned_row(table_, given, met) : given;
@@ -69,6 +81,8 @@ class ScanStage final : public Stage {
   const Table& table_;
   KeyMap<std::size_t> counts_;
   KeyMap<Row> latest_;
+  KeyPrefetcher<KeyMap<std::size_t>> counts_prefetcher_;
+  KeyPrefetcher<KeyMap<Row>> latest_prefetcher_;
   Row computed_;
   Row key_;
 };
@@ -77,7 +91,12 @@ class SetStage final : public Stage {
  public:
   using Stage::Stage;
 
+  bool wants_hints() const override { return counts_.outgrows_cache(); }
+  void expect(std::size_t /*side*/, const Row& row) override { prefetcher_.expect(counts_, hash_of(row)); }
+
  private:
+  using Counts = KeyMap<std::array<std::size_t, 2>>;
+
   void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
     const SetOperation& operation = *node_.as<SetOperation>();
     std::array<std::size_t, 2>& count = counts_[row];
@@ -90,13 +109,23 @@ class SetStage final : public Stage {
 
   void describe(OperatorState& state) override { state.entries = counts_.size(); }
 
-  KeyMap<std::array<std::size_t, 2>> counts_;
+  Counts counts_;
+  KeyPrefetcher<Counts> prefetcher_;
 };
 
 /// A -U is not passed on, unless the step ends with no +U for its key.
 class UpsertStage final : public Stage {
  public:
   using Stage::Stage;
+
+  bool wants_hints() const override { return slots_.outgrows_cache(); }
+  void expect(std::size_t /*side*/, const Row& row) override {
+    pick_into(hinted_key_, row, node_.as<Upsert>()->key);
+    prefetcher_.expect(slots_, hash_of(hinted_key_), [&](Number key) {
+      prefetch(std::span(slots_[key].rows));
+      if (slots_[key].shown) prefetch(std::span(*slots_[key].shown));
+    });
+  }
 
  private:
   struct Slot {
@@ -143,7 +172,9 @@ class UpsertStage final : public Stage {
   void describe(OperatorState& state) override { state.entries = slots_.size(); }
 
   KeyMap<Slot> slots_;
+  KeyPrefetcher<KeyMap<Slot>> prefetcher_;
   Bag unsettled_;
+  Row hinted_key_;
 };
 
 }  // namespace
