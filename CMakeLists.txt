@@ -1,13 +1,18 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(tidemark VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A deterministic simulator and test oracle for streaming SQL")
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Tidemark needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. "
+                      "environment.yml gives a newer one: see docs/install.md.")
+endif()
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 option(TIDEMARK_PROGRAM "Build and install the program, not only the library" ${PROJECT_IS_TOP_LEVEL})
 option(TIDEMARK_JEMALLOC "Link the program with jemalloc, which replays large state faster" ON)
+option(TIDEMARK_STATIC_RUNTIME "Link the C++ runtime into the program, so it runs where GCC is older" ON)
 option(TIDEMARK_FUZZERS "Build the fuzzers, which need Clang" OFF)
 option(TIDEMARK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
@@ -16,7 +21,7 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/folder.cmake)
 tidemark_folder(model PUBLIC fmt::fmt
-                      PRIVATE absl::btree absl::inlined_vector absl::strings absl::time Boost::headers date::date ICU::uc ICU::i18n
+                      PRIVATE absl::btree absl::inlined_vector absl::strings absl::time Boost::headers ICU::uc ICU::i18n
                               nlohmann_json::nlohmann_json OpenSSL::Crypto)
 tidemark_folder(sql PUBLIC tidemark::model)
 tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
@@ -43,6 +48,9 @@ if(TIDEMARK_PROGRAM)
   tidemark_embed(tidemark_cli cli/pages)
   add_executable(tidemark cli/main.cpp)
   target_link_libraries(tidemark PRIVATE tidemark::cli)
+  if(TIDEMARK_STATIC_RUNTIME)
+    target_link_options(tidemark PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
   if(TIDEMARK_JEMALLOC)
     find_library(JEMALLOC_LIBRARY jemalloc REQUIRED)
     target_link_libraries(tidemark PRIVATE ${JEMALLOC_LIBRARY})

@@ -2,13 +2,12 @@
 name: tidemark
 channels: [conda-forge]
 dependencies:
-  - cxx-compiler
-  - cmake
+  - gxx>=16
+  - cmake>=4.4
   - ninja
   - catch2
   - cli11
   - fmt
-  - howardhinnant_date
   - icu
   - jemalloc
   - jsonschema

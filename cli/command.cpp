@@ -78,7 +78,7 @@ std::vector<std::string> engine_command(const std::string& engine, const std::st
   const std::string name = engine.substr(0, at);
   const std::vector<std::string> names = bundled_engines();
   if (names.empty()) throw EngineFailure("there are no engines in " + (data_folder() / "adapters").string());
-  if (std::ranges::find(names, name) == names.end())
+  if (!std::ranges::contains(names, name))
     throw BadInput(fmt::format("there is no engine '{}' (only {}){}", name, fmt::join(names, ", "),
                                suggestion(name, names)));
   std::vector<std::string> command = {data_folder() / "adapters" / name / "engine", verb};
@@ -88,7 +88,7 @@ std::vector<std::string> engine_command(const std::string& engine, const std::st
 
 std::string shell_quoted(const std::string& word) {
   const auto plain = [](unsigned char byte) {
-    return std::isalnum(byte) != 0 || std::string_view("_-./@=:,+").find(byte) != std::string_view::npos;
+    return std::isalnum(byte) != 0 || std::string_view("_-./@=:,+").contains(byte);
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return word;
   return fmt::format("'{}'", fmt::join(split(word, "'"), R"('\'')"));

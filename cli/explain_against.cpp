@@ -56,8 +56,10 @@ class Migration {
     const Answer& after = effect.after;
     if (before.rejected || after.rejected || before.fails.has_value() != after.fails.has_value())
       return text + outcome_text(before, own_) + outcome_text(after, other_);
-    const Bag lost = bag_difference(last_table(before), last_table(after));
-    const Bag gained = bag_difference(last_table(after), last_table(before));
+    const Bag old_table = last_table(before);
+    const Bag new_table = last_table(after);
+    const Bag lost = bag_difference(old_table, new_table);
+    const Bag gained = bag_difference(new_table, old_table);
     if (lost.empty() && gained.empty())
       text += "  The last table is the same, but not the changes that make it.\n";
     return text + rows_text(lost, before, own_) + rows_text(gained, after, other_) +

@@ -161,9 +161,7 @@ class WindowStory : public Storyteller {
   WindowStory(const Explained& query, std::string time) : Storyteller(query), wanted_(std::move(time)) {
     const Type type{Type::Timestamp, 3};
     const bool is_short = std::ranges::count(wanted_, ':') == 1;
-    const std::string whole = wanted_ + (is_short                                 ? ":00"
-                                         : wanted_.find(':') == std::string::npos ? " 00:00:00"
-                                                                                  : "");
+    const std::string whole = wanted_ + (is_short ? ":00" : !wanted_.contains(':') ? " 00:00:00" : "");
     const bool has_zone =
         whole.find_first_of("Z+-", std::string_view("2026-01-01").size()) != std::string::npos;
     if (const auto full = parse_value(whole, type))

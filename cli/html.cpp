@@ -23,7 +23,7 @@ Html& Html::operator+=(const Html& more) {
 
 void Html::add_text(std::string_view text) {
   for (const char byte : text) {
-    if (std::string_view("&<>\"'").find(byte) == std::string_view::npos)
+    if (!std::string_view("&<>\"'").contains(byte))
       markup_ += byte;
     else
       markup_ += fmt::format("&#{};", static_cast<int>(byte));

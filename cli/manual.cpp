@@ -50,7 +50,7 @@ std::string shell_completion(const std::vector<CommandHelp>& commands) {
     std::string own;
     for (const OptionHelp& option : command.options) {
       if (option.name.starts_with('-')) own += option.name + ' ';
-      if (option.value.find('|') != std::string::npos && absl::AsciiStrToLower(option.value) == option.value)
+      if (option.value.contains('|') && absl::AsciiStrToLower(option.value) == option.value)
         choices += fmt::format("    '{} {} '*) words='{}' ;;\n", command.name, option.name,
                                absl::StrReplaceAll(option.value, {{"|", " "}}));
     }

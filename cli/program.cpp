@@ -76,7 +76,7 @@ Status dispatch(int argc, const char* const* argv) {
     entry.command->declare(options);
     names.emplace_back(entry.name);
   }
-  if (argc > 1 && argv[1][0] != '-' && std::ranges::find(names, argv[1]) == names.end())
+  if (argc > 1 && argv[1][0] != '-' && !std::ranges::contains(names, argv[1]))
     throw BadInput(fmt::format("there is no command '{}'{}", argv[1], suggestion(argv[1], names)));
   try {
     app.parse(argc, argv);
@@ -152,7 +152,7 @@ void Options::choice(const std::string& name, const std::vector<std::string>& ch
   each(
       name, listed,
       [=, &target](const std::string& text) {
-        if (std::ranges::find(choices, text) == choices.end())
+        if (!std::ranges::contains(choices, text))
           throw BadInput(fmt::format("{} takes {}, not '{}'", name, listed, text));
         target = text;
       },

@@ -157,7 +157,7 @@ const std::vector<Plan>& Replay::load() {
   if (watermark_delay && !has_watermark)
     note_once("--watermark-delay changes nothing: no table that is read has a WATERMARK");
   for (const auto& [name, path] : inputs_)
-    if (std::ranges::find(tables, name) == tables.end())
+    if (!std::ranges::contains(tables, name))
       throw BadInput(fmt::format("--input names the table '{}', which is not declared{}", name,
                                  suggestion(name, tables)));
   declared_ = plans_;

@@ -50,7 +50,7 @@ void save_scenario(const std::string& path, const Replay& replay, const Plan& pl
 RowFiles::RowFiles(std::string path, bool verbatim)
     : path_(std::move(path)),
       verbatim_(verbatim),
-      as_json_(lower_ascii(path_.extension().string()).find("json") != std::string::npos) {}
+      as_json_(lower_ascii(path_.extension().string()).contains("json")) {}
 
 RowFiles::Text& RowFiles::text_of(const Table& table) {
   const auto [entry, is_new] = texts_.try_emplace(table.name);

@@ -79,7 +79,7 @@ std::string label_of(const SuiteRun& run) { return run.engine + ' ' + run.versio
 std::string markdown_text(std::string_view text) {
   std::string plain;
   for (const char each : text) {
-    if (std::string_view("\\`*_[]<>|&").find(each) != std::string_view::npos) plain += '\\';
+    if (std::string_view("\\`*_[]<>|&").contains(each)) plain += '\\';
     plain += each == '\n' ? ' ' : each;
   }
   return plain;

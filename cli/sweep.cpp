@@ -165,9 +165,7 @@ class SweepCommand : public Command {
 
  private:
   Status sweep_query(const Plan& plan) {
-    const std::vector<const Node*> nodes = nodes_of(plan.root);
-    if (!reads_watermark(plan) &&
-        std::ranges::none_of(nodes, [](const Node* node) { return waits_for_watermark(*node); }))
+    if (ignores_watermarks(plan))
       note("nothing in this query waits for a watermark, so every delay gives the same result");
     const ArrivalChain arrival = replay_.undelayed(plan);
     Plan stepped = plan;

@@ -22,7 +22,7 @@ bool holds_scenarios(const std::filesystem::path& file) {
   constexpr std::size_t looked_at = 1 << 20;
   std::string head(std::min<std::size_t>(std::filesystem::file_size(file), looked_at), ' ');
   const bool was_read = !std::ifstream(file).read(head.data(), std::ssize(head)).fail();
-  const auto has_key = [&](std::string_view key) { return head.find(key) != std::string::npos; };
+  const auto has_key = [&](std::string_view key) { return head.contains(key); };
   if (!was_read || has_key(R"("sql")") || has_key(R"("steps")") || has_key(R"("expect")")) return true;
   note(file.string() + ": skipped, since it holds no scenario");
   return false;

@@ -1,7 +1,6 @@
 # What the library needs. Both the build and an installed package read this file.
 find_package(absl REQUIRED)
 find_package(Boost CONFIG REQUIRED)
-find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)

@@ -14,11 +14,10 @@ function(tidemark_folder name)
   set_target_properties(tidemark_${name} PROPERTIES EXPORT_NAME ${name})
   target_include_directories(tidemark_${name} PUBLIC $<BUILD_INTERFACE:${view}>
                                                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/tidemark>)
-  target_compile_features(tidemark_${name} PUBLIC cxx_std_20)
+  target_compile_features(tidemark_${name} PUBLIC cxx_std_23)
   # Fused multiply-add would make floating-point results depend on the processor. Vectorising would undo
-  # Value's word-sized copies. GCC 12 finds overlaps in std::string that are not there.
-  target_compile_options(tidemark_${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
-                                                  -ffp-contract=off -fno-tree-slp-vectorize
-                                                  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # Value's word-sized copies. Debian's Abseil includes <ciso646>, which is a #warning.
+  target_compile_options(tidemark_${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -Wno-cpp
+                                                  -ffp-contract=off -fno-tree-slp-vectorize)
   target_link_libraries(tidemark_${name} ${ARGN})
 endfunction()

@@ -98,7 +98,7 @@ std::optional<Value> CellReader::read_respelt(std::string_view text, const Type&
     const auto iso = iso_time(text);
     return iso ? parse_value(*iso, type, zone_) : read_epoch(text, type);
   }
-  if (!type.is_numeric() || (decimal_comma_ && text.find('.') != std::string_view::npos)) return {};
+  if (!type.is_numeric() || (decimal_comma_ && text.contains('.'))) return {};
   std::string number(text);
   if (decimal_comma_) std::ranges::replace(number, ',', '.');
   if (!type.is_integer()) return parse_value(number, type);

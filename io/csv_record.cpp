@@ -19,8 +19,7 @@ bool CsvRecord::read(Lines& lines, const CsvDialect& dialect) {
   std::string_view rest;
   const auto passed_over = [&] {
     const std::string_view text = trim_blanks(rest);
-    return text.empty() ? rest.find(dialect.delimiter) == std::string_view::npos
-                        : dialect.comments && text[0] == '#';
+    return text.empty() ? !rest.contains(dialect.delimiter) : dialect.comments && text[0] == '#';
   };
   do {
     if (!lines.next(rest)) return false;
@@ -31,9 +30,7 @@ bool CsvRecord::read(Lines& lines, const CsvDialect& dialect) {
   fields.clear();
   offsets_.clear();
 
-  const auto holds = [&](std::optional<char> byte) {
-    return byte && rest.find(*byte) != std::string_view::npos;
-  };
+  const auto holds = [&](std::optional<char> byte) { return byte && rest.contains(*byte); };
   if (holds(dialect.quote) || holds(dialect.escape) || dialect.trim) {
     split_quoted(rest, lines, dialect);
     return true;

@@ -82,7 +82,7 @@ std::optional<std::string> declared_path(const Table& table, const std::filesyst
   if (!path || lower_ascii(table_option(table, {"connector", "connector.type"}).value_or("")) != "filesystem")
     return {};
   if (path->starts_with("file:")) path->erase(0, path->starts_with("file://") ? 7 : 5);
-  if (path->find("://") != std::string::npos) return {};
+  if (path->contains("://")) return {};
   if (const std::string format = declared_format(table);
       !format.empty() && format != "csv" && !format.ends_with("json"))
     throw NotModelled(
@@ -191,7 +191,7 @@ DataFile::DataFile(const std::string& path, const Table& table, const TimeZone& 
 DataFile::~DataFile() {
   if (!shared_->thread.joinable()) return;
   {
-    const std::lock_guard lock(shared_->mutex);
+    const std::scoped_lock lock(shared_->mutex);
     shared_->stopped = true;
   }
   shared_->moved.notify_one();

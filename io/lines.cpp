@@ -32,7 +32,7 @@ Lines::Lines(const std::string& path)
   gzbuffer(file_.get(), block_size / 2);  // Small enough that a plain file is read straight into ours.
   fill();
   const std::string_view head(buffer_.data(), end_);
-  if (head.find('\n') == std::string_view::npos && head.find('\r') < end_ - 1) line_end_ = '\r';
+  if (!head.contains('\n') && head.find('\r') < end_ - 1) line_end_ = '\r';
 }
 
 bool Lines::fill() {

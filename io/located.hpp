@@ -66,8 +66,7 @@ struct Located {
   void allow_only(const std::vector<std::string>& keys) const {
     require(json.is_object(), "an object");
     for (const auto& [key, value] : json.items())
-      if (std::ranges::find(keys, key) == keys.end())
-        Located{value, pointer + '/' + key}.find(key, keys, "key");
+      if (!std::ranges::contains(keys, key)) Located{value, pointer + '/' + key}.find(key, keys, "key");
   }
 };
 

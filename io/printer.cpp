@@ -124,7 +124,7 @@ class JsonPrinter : public Printer {
 /// the latter too lets a reader tell the marks that were added from those that were there.
 bool needs_text_mark(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of("' \n"), text.size()));
-  if (text.empty() || std::string_view("=+-@\t\r").find(text[0]) == std::string_view::npos) return false;
+  if (text.empty() || !std::string_view("=+-@\t\r").contains(text[0])) return false;
   const bool harmless =
       text == "-" || (is_ascii_digit(text.back()) && text[0] == '-' && parse_number<double>(text));
   return !harmless;

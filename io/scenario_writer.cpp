@@ -91,8 +91,8 @@ std::string with_expectation(const Scenario& scenario, const Expectation& expect
     expect["why"] = scenario.json->at(why);
 
   std::string text = scenario.text;
-  const bool one_line = trim_blanks(text).find('\n') == std::string_view::npos;
-  const std::string line_end = text.find("\r\n") == std::string::npos ? "\n" : "\r\n";
+  const bool one_line = !trim_blanks(text).contains('\n');
+  const std::string line_end = text.contains("\r\n") ? "\r\n" : "\n";
   std::string written;
   const std::string laid_out = one_line ? json_line(expect) : json_page(expect, 2);
   for (const char byte : laid_out) byte == '\n' ? written += line_end : written += byte;

@@ -1,8 +1,7 @@
 #include "model/calendar.hpp"
 
-#include <date/date.h>
-
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 
 #include "model/errors.hpp"
@@ -20,17 +19,19 @@ void check_reach(std::int64_t days) {
 
 CivilDate civil_date(std::int64_t days) {
   check_reach(days);
-  const date::year_month_day civil = date::sys_days(date::days(days));
+  const std::chrono::year_month_day civil = std::chrono::sys_days(std::chrono::days(days));
   return {static_cast<int>(civil.year()), static_cast<int>(static_cast<unsigned>(civil.month())),
           static_cast<int>(static_cast<unsigned>(civil.day()))};
 }
 
 std::int64_t days_of(CivilDate date) {
-  return date::sys_days(date::year(date.year) / date.month / date.day).time_since_epoch().count();
+  return std::chrono::sys_days(std::chrono::year(date.year) / date.month / date.day)
+      .time_since_epoch()
+      .count();
 }
 
 int days_in_month(int year, int month) {
-  return static_cast<int>(static_cast<unsigned>((date::year(year) / month / date::last).day()));
+  return static_cast<int>(static_cast<unsigned>((std::chrono::year(year) / month / std::chrono::last).day()));
 }
 
 bool is_valid(CivilDate date) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "model/calendar.hpp"
 
@@ -49,7 +50,7 @@ Row as_shown(Row row, const std::vector<Column>& columns) {
   return row;
 }
 
-std::string_view to_string(Op op) { return op_names[static_cast<std::size_t>(op)]; }
+std::string_view to_string(Op op) { return op_names[std::to_underlying(op)]; }
 
 std::optional<Op> parse_op(std::string_view text) {
   const auto* const found = std::ranges::find(op_names, text);
@@ -59,8 +60,8 @@ std::optional<Op> parse_op(std::string_view text) {
 bool nearly_equal(const Row& a, const Row& b) { return std::ranges::equal(a, b, nearly_equal_values); }
 
 Bag bag_difference(Bag a, Bag b) {
-  std::ranges::sort(a);
-  std::ranges::sort(b);
+  a = sorted_rows(std::move(a));
+  b = sorted_rows(std::move(b));
   Bag only_a;
   Bag only_b;
   std::ranges::set_difference(a, b, std::back_inserter(only_a));
@@ -120,7 +121,7 @@ Bag Snapshot::take() && { return with_entries(std::move(added_)); }
 Bag Snapshot::rows() const { return sorted_rows(with_entries(added_)); }
 
 Bag sorted_rows(Bag rows) {
-  std::ranges::sort(rows);
+  if (!std::ranges::is_sorted(rows)) std::ranges::sort(rows);
   return rows;
 }
 

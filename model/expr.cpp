@@ -34,8 +34,8 @@ std::string literal_sql(const Value& value, const Type& type) {
 bool is_infix(const Expr& expr) {
   static constexpr std::array words{
       "AND", "OR", "LIKE", "SIMILAR TO", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"};
-  return expr.arguments.size() > 1 && (expr.function.find_first_of("+-*/%|=<>") == 0 ||
-                                       std::ranges::find(words, expr.function) != words.end());
+  return expr.arguments.size() > 1 &&
+         (expr.function.find_first_of("+-*/%|=<>") == 0 || std::ranges::contains(words, expr.function));
 }
 
 bool is_operator_call(const Expr& expr) {
@@ -67,8 +67,7 @@ bool reads_any(const Expr& expr, const std::function<bool(std::size_t)>& test) {
 bool cannot_fail(const Expr& expr) {
   if (expr.kind != Expr::Call) return true;
   static constexpr std::array tests{"=", "<>", "<", "<=", ">", ">=", "AND", "OR", "NOT", "IN"};
-  const bool is_test =
-      expr.function.starts_with("IS ") || std::ranges::find(tests, expr.function) != tests.end();
+  const bool is_test = expr.function.starts_with("IS ") || std::ranges::contains(tests, expr.function);
   const bool widens = expr.is_call("CAST") && expr.arguments[0].type.is_integer() && expr.type.is_integer() &&
                       expr.arguments[0].type.kind <= expr.type.kind;
   return (is_test || widens) && std::ranges::all_of(expr.arguments, cannot_fail);

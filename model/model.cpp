@@ -66,7 +66,7 @@ class Search {
     }
     if (!difference.empty()) return false;
     if (exhaustive) world.normalise();
-    if (std::ranges::find(next, world) == next.end()) next.push_back(std::move(world));
+    if (!std::ranges::contains(next, world)) next.push_back(std::move(world));
     return false;
   }
 

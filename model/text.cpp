@@ -55,10 +55,10 @@ std::string java_real_text(Real number) {
   char* const last = first + buffer.size();
   if (number == 0 || (std::abs(number) >= 1e-3 && std::abs(number) < 1e7)) {
     const std::string text(first, std::to_chars(first, last, number, std::chars_format::fixed).ptr);
-    return text.find('.') == std::string::npos ? text + ".0" : text;
+    return !text.contains('.') ? text + ".0" : text;
   }
   std::string_view text(first, std::to_chars(first, last, number, std::chars_format::scientific).ptr);
-  if (text.find('.') == std::string_view::npos) {
+  if (!text.contains('.')) {
     text = {first, std::to_chars(first, last, number, std::chars_format::scientific, 1).ptr};
   }
   const std::size_t mark = text.find('e');
@@ -91,7 +91,7 @@ std::string nested_text(const Row& items, const Type& type, const TimeZone& zone
 /// Insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> current(b.size() + 1);
-  std::iota(current.begin(), current.end(), 0);
+  std::ranges::iota(current, 0);
   std::vector<std::size_t> previous = current;
   std::vector<std::size_t> earlier = current;
   for (std::size_t i = 1; i <= a.size(); ++i) {

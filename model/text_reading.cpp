@@ -128,7 +128,7 @@ std::optional<Millis> parse_duration(std::string_view text) {
   const auto amount = parse_number<Millis>(text.substr(0, digits));
   const std::string name = lower_ascii(trim_blanks(text.substr(digits)));
   for (const DurationUnit& unit : duration_units) {
-    if (std::ranges::find(unit.names, name) == unit.names.end()) continue;
+    if (!std::ranges::contains(unit.names, name)) continue;
     if (amount && *amount <= end_of_time / unit.length) return *amount * unit.length;
     break;
   }

@@ -47,7 +47,7 @@ Value Value::list(Row items) {
   return {Kind::List, std::bit_cast<std::int64_t>(shared), 0, shared_mark};
 }
 
-// Inlined, it bloats every destructor, and GCC 12 warns of a null `shared`.
+// Inlined, it bloats every destructor.
 [[gnu::noinline]] void Value::release() const {
   if (shared()->owners.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
   if (kind() == Kind::List)
@@ -92,7 +92,7 @@ Row pick(const Row& row, const std::vector<std::size_t>& columns) {
 }
 
 Row concat(Row left, std::span<const Value> right) {
-  left.insert(left.end(), right.begin(), right.end());
+  left.append_range(right);
   return left;
 }
 

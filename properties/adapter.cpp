@@ -99,7 +99,7 @@ class Adapter : public Engine {
     std::vector<Reply> replies(cases.size());
     Pending pending;
     for (std::size_t i = 0; i < cases.size(); ++i) {
-      const bool ticks = std::ranges::find(cases[i].steps, Step::Clock, &Step::kind) != cases[i].steps.end();
+      const bool ticks = std::ranges::contains(cases[i].steps, Step::Clock, &Step::kind);
       if (ticks && !info_.clock) {
         replies[i] = {.kind = Reply::Unsupported, .message = "the engine has no virtual clock"};
         continue;

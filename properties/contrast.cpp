@@ -15,8 +15,16 @@ void retype(Answer& answer, std::size_t column, const Type& type) {
         value = Value::real(static_cast<double>(value.integer()));
 }
 
-std::optional<Effect> effect_between(const Rule* rule, Answer before, Answer after, Level level) {
-  Effect effect{rule, std::move(before), std::move(after)};
+auto outcome_of(const Answer& answer) {
+  return std::tie(answer.changelog, answer.key, answer.fails, answer.failed_step, answer.rejected);
+}
+
+std::optional<Effect> effect_between(const Rule* rule, const Answer& before, const Answer& after,
+                                     Level level) {
+  if (std::ranges::equal(before.columns, after.columns, {}, &Column::type, &Column::type) &&
+      outcome_of(before) == outcome_of(after))
+    return {};
+  Effect effect{rule, before, after};
   for (std::size_t i = 0; i < std::min(effect.before.columns.size(), effect.after.columns.size()); ++i) {
     Column& old = effect.before.columns[i];
     Column& now = effect.after.columns[i];
@@ -30,10 +38,7 @@ std::optional<Effect> effect_between(const Rule* rule, Answer before, Answer aft
   // Long changelogs of unlike forms would have their tables compared after every step.
   const bool unlike =
       level >= Level::Changelog && effect.before.changelog.size() != effect.after.changelog.size();
-  const auto outcome = [](const Answer& each) {
-    return std::tie(each.changelog, each.key, each.fails, each.failed_step, each.rejected);
-  };
-  effect.differs = unlike || (outcome(effect.before) != outcome(effect.after) &&
+  effect.differs = unlike || (outcome_of(effect.before) != outcome_of(effect.after) &&
                               compare(effect.before, effect.after, level));
   return effect.differs || !effect.retyped.empty() ? std::optional(std::move(effect)) : std::nullopt;
 }
@@ -48,9 +53,8 @@ std::vector<Effect> contrast(const Profile& from, const Profile& to, Level level
   Profile profile = from;
   for (const Rule* rule : differing_rules(from, to)) {
     rule->choose(profile, rule->place_in(to));
-    Answer before = std::exchange(answer, answer_under(profile));
-    if (auto effect = effect_between(rule, std::move(before), answer, level))
-      effects.push_back(std::move(*effect));
+    const Answer before = std::exchange(answer, answer_under(profile));
+    if (auto effect = effect_between(rule, before, answer, level)) effects.push_back(std::move(*effect));
   }
   return effects;
 }

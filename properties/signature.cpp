@@ -94,7 +94,7 @@ Traits traits_of(const Sample& sample) {
       if (const std::string other = operator_kind(*lower, plan); lower != node && is_operator(other))
         traits.insert(fmt::format("{} over {}", kind, other));
     // The two ways to write a window give one plan, but an engine may run them differently.
-    if (window_in(*node) != nullptr && upper_ascii(sample.sql).find("DESCRIPTOR") == std::string::npos)
+    if (window_in(*node) != nullptr && !upper_ascii(sample.sql).contains("DESCRIPTOR"))
       traits.insert("GROUP BY window function");
   }
   for (const auto& [key, value] : plan.options) traits.insert("SET " + key);
@@ -107,8 +107,7 @@ bool Signature::passes() const { return symptom.ends_with(for_a_while); }
 
 bool Signature::resembles(const Signature& shrunk) const {
   // What is above a faulty operator changes how a wrong result shows, but not what an error says.
-  const bool in_words =
-      symptom.find(':') != std::string::npos || shrunk.symptom.find(':') != std::string::npos;
+  const bool in_words = symptom.contains(':') || shrunk.symptom.contains(':');
   return (!in_words || symptom == shrunk.symptom) && std::ranges::includes(traits, shrunk.traits);
 }
 

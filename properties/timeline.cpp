@@ -1,7 +1,6 @@
 #include "properties/timeline.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "model/source.hpp"
 #include "properties/features.hpp"
@@ -71,7 +70,7 @@ Millis nearest_edge(const Window& grid, Millis time, const Settings& settings) {
 
 bool in_fixed_offset(const Plan& plan, std::span<const Moment> moments) {
   const std::vector<Millis> lengths = edges_of(plan).lengths();
-  const Millis margin = std::accumulate(lengths.begin(), lengths.end(), 2 * one_hour);
+  const Millis margin = std::ranges::fold_left(lengths, 2 * one_hour, std::plus());
   return std::ranges::all_of(moments, [&](const Moment& moment) {
     return !moment.time || plan.settings.zone.has_fixed_offset(*moment.time - margin, *moment.time + margin);
   });

@@ -17,7 +17,7 @@ std::string gist(std::string_view message) {
   std::size_t words = 0;
   for (const std::string_view word : split(message.substr(0, message.find('\n')), " ")) {
     const auto is_particular = [](unsigned char letter) {
-      return std::isdigit(letter) != 0 || std::string_view("'\"`()[]").find(letter) != std::string_view::npos;
+      return std::isdigit(letter) != 0 || std::string_view("'\"`()[]").contains(letter);
     };
     if (!word.empty() && std::ranges::none_of(word, is_particular) && ++words <= 10)
       (kept += kept.empty() ? "" : " ") += word;

@@ -19,15 +19,15 @@ Table::Mode mode_of(const Table& table, const SetOptions& options) {
   const bool carries_changes =
       std::ranges::any_of(std::array{"debezium", "canal", "maxwell", "ogg"},
                           [&](const char* name) { return format.starts_with(name); });
-  if (modes.find("UB") != std::string::npos || carries_changes || option("connector").ends_with("-cdc"))
+  if (modes.contains("UB") || carries_changes || option("connector").ends_with("-cdc"))
     return options.is("table.exec.source.cdc-events-duplicate", "true") && !table.key.empty()
                ? Table::Upsert
                : Table::Retract;
-  if (modes.find("UA") != std::string::npos || option("connector") == "upsert-kafka") {
+  if (modes.contains("UA") || option("connector") == "upsert-kafka") {
     if (table.key.empty()) throw InvalidSql("a table of upserts needs a PRIMARY KEY", table.where);
     return Table::Upsert;
   }
-  return modes.find('D') != std::string::npos ? Table::Retract : Table::Append;
+  return modes.contains('D') ? Table::Retract : Table::Append;
 }
 
 std::vector<Column> input_columns(const Table& table) {

@@ -61,7 +61,7 @@ class Lexer {
 
   void skip_blanks() {
     while (!rest_.empty()) {
-      if (std::string_view(" \t\r\n\f").find(peek()) != std::string_view::npos) {
+      if (std::string_view(" \t\r\n\f").contains(peek())) {
         take(1);
       } else if (const std::size_t length = length_of_any(wide_spaces)) {
         take(length);
@@ -94,7 +94,7 @@ class Lexer {
     if (accept_prefix("N") || accept_prefix("_UTF8") || accept_prefix("_UTF16")) return token();
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return number();
     if (is_letter(peek())) return word();
-    if (std::string_view("()[]{},;.+-*/%=<>?|^:&").find(peek()) == std::string_view::npos && peek(1) != '=')
+    if (!std::string_view("()[]{},;.+-*/%=<>?|^:&").contains(peek()) && peek(1) != '=')
       throw InvalidSql(fmt::format("unexpected character {:?}", peek()), start_);
     const std::string text = take(std::max<std::size_t>(length_of_any(long_punctuation), 1));
     return {Token::Punctuation, text, text, start_};

@@ -17,7 +17,7 @@ GroupingSets cross(const GroupingSets& a, const GroupingSets& b, Position where)
   for (const auto& left : a)
     for (const auto& right : b) {
       both.push_back(left);
-      both.back().insert(both.back().end(), right.begin(), right.end());
+      both.back().append_range(right);
     }
   return both;
 }
@@ -37,8 +37,7 @@ GroupingSets grouping_element(Parser& parser) {
   if (form.empty()) return {grouping_keys(parser)};
   GroupingSets sets;
   if (form == "GROUPING SETS (") {
-    for (const GroupingSets& some : parser.list(grouping_element))
-      sets.insert(sets.end(), some.begin(), some.end());
+    for (const GroupingSets& some : parser.list(grouping_element)) sets.append_range(some);
   } else {
     sets = {{}};
     for (const std::vector<ast::Expr>& keys : parser.list(grouping_keys)) {

@@ -193,7 +193,7 @@ std::optional<ast::Statement> statement(Parser& parser) {
   if (parser.accept("END")) return std::nullopt;
   const std::string word = parser.peek().keyword;
   const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::find(words, word) != words.end();
+    return std::ranges::contains(words, word);
   };
   if (is_one_of({"ALTER", "CALL", "UPDATE", "DELETE", "TRUNCATE", "REPLACE", "COMPILE", "ANALYZE"}))
     throw NotModelled(fmt::format("the {} statement is not modelled", word), parser.here());

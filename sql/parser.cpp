@@ -110,8 +110,7 @@ bool Parser::at_query() const {
     const Token& after = peek(ahead + 1);
     const auto continuations = {")",     ";",     "UNION",  "INTERSECT", "EXCEPT",
                                 "ORDER", "LIMIT", "OFFSET", "FETCH"};
-    if (after.kind != Token::End && std::ranges::find(continuations, after.keyword) == continuations.end())
-      return false;
+    if (after.kind != Token::End && !std::ranges::contains(continuations, after.keyword)) return false;
   }
   return true;
 }

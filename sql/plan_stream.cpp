@@ -84,7 +84,7 @@ void plan_as_window_join(Node& node, Join::Kind kind, const std::vector<Table>& 
 void plan_set_operation(Node& node, const SetOperation& operation, const std::vector<Table>& tables) {
   plan_union(node);
   Columns all(node.columns.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   if (!operation.all && window_among(node, all))
     return plan_as_window_join(node, operation.kind == SetOperation::Except ? Join::Anti : Join::Semi,
                                tables);

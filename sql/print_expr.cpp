@@ -13,14 +13,14 @@ namespace tidemark {
 namespace {
 
 std::string enclosed(std::string_view text, char quote) {
-  if (text.find('\0') != std::string_view::npos) throw Untranslatable("a NUL character");
+  if (text.contains('\0')) throw Untranslatable("a NUL character");
   std::string result(1, quote);
   for (const char each : text) result.append(each == quote ? 2 : 1, each);
   return result + quote;
 }
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
+  return std::ranges::contains(names, name);
 }
 
 std::string cast_to(const Type& type, const std::string& text) {
@@ -99,7 +99,7 @@ Printed named_function(const Expr& expr, const Texts& parts) {
   if (name == "CHAR_LENGTH" || name == "CHARACTER_LENGTH") return fmt::format("LENGTH({})", parts[0]);
   if (name == "POSITION" && parts.size() == 2) return fmt::format("POSITION({} IN {})", parts[0], parts[1]);
   if (name == "LIKE" && parts.size() == 2 && !constant_text(given[1]).empty() &&
-      constant_text(given[1]).find('\\') == std::string_view::npos)
+      !constant_text(given[1]).contains('\\'))
     return listed(parts, " LIKE ");
   if (name == "ARRAY") return fmt::format("ARRAY[{}]", listed(parts));
   if (name == "ITEM" && is_constant_from(given[1], 1)) return fmt::format("({})[{}]", parts[0], parts[1]);

@@ -16,7 +16,7 @@ Texts numbered_columns(const Node& node, const std::string& qualifier = "") {
 }
 
 Texts followed_by(Texts first, const Texts& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   return first;
 }
 

@@ -103,7 +103,7 @@ Expr bigint_literal(std::size_t number) {
 
 Node stacked(Operator op, Node input, const std::vector<Column>& added, Position where) {
   Node node{std::move(op), {}, input.columns, where, input.updating};
-  node.columns.insert(node.columns.end(), added.begin(), added.end());
+  node.columns.append_range(added);
   node.inputs.push_back(std::move(input));
   return node;
 }

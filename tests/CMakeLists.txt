@@ -5,6 +5,7 @@ add_executable(tidemark_tests ${sources})
 target_include_directories(tidemark_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tidemark_tests PRIVATE TIDEMARK_PROGRAM="$<TARGET_FILE:tidemark>")
 target_link_libraries(tidemark_tests PRIVATE tidemark::cli absl::btree Catch2::Catch2WithMain)
+target_compile_options(tidemark_tests PRIVATE -Wno-cpp)
 add_dependencies(tidemark_tests tidemark)
 
 # A test case is tagged with the folder that it tests. Under a sanitizer, those tagged [slow] are left out.

@@ -37,7 +37,7 @@ class Scratch {
     const std::string programs = std::filesystem::path(TIDEMARK_PROGRAM).parent_path();
     const std::string command = "REPO=$PWD; PATH=" + shell_quoted(programs) + ":$PATH; cd " +
                                 shell_quoted(folder_) + " && { " + line + "\n} </dev/null >.out 2>.err";
-    const int status = std::system(command.c_str());
+    const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
     return {WEXITSTATUS(status), read(".out"), read(".err")};
   }
 
@@ -45,8 +45,6 @@ class Scratch {
   std::string folder_;
 };
 
-inline bool has(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
+inline bool has(std::string_view text, std::string_view part) { return text.contains(part); }
 
 }  // namespace tidemark

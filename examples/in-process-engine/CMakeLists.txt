@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(in_process_engine LANGUAGES CXX)
 
 set(TIDEMARK_GIT "" CACHE STRING "A git URL to build Tidemark from, instead of using an installed one")

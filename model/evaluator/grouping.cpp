@@ -57,7 +57,7 @@ Bag denote(const Aggregate& aggregate, const Turn& turn) {
     turn.admitted().push_back(each);
   }
   Bag rows = turn.state.settled;
-  append(rows, results(turn.admitted()));
+  rows.append_range(results(turn.admitted()));
   return rows;
 }
 

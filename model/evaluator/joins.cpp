@@ -69,7 +69,8 @@ Bag forgetful_join(const Join& join, const Turn& turn) {
       state.admitted[side].push_back(arrival);
     }
   Bag rows = state.settled;
-  for (const std::size_t side : {0U, 1U}) append(rows, unpaired_rows(turn.node, side, state.admitted[side]));
+  for (const std::size_t side : {0U, 1U})
+    rows.append_range(unpaired_rows(turn.node, side, state.admitted[side]));
   return rows;
 }
 
@@ -116,7 +117,7 @@ Bag interval_join(const Join& join, const Join::Interval& interval, const Turn& 
 Bag probe_join(const Turn& turn, const std::function<bool(const Row&)>& is_due,
                const std::function<Arrivals(const Arrival&)>& visible) {
   std::ranges::move(turn.arrivals(), std::back_inserter(turn.admitted()));
-  append(turn.state.retractions, turn.input().removed);
+  turn.state.retractions.append_range(turn.input().removed);
   std::erase_if(turn.state.retractions,
                 [&](const Row& row) { return is_due(row) && retract(turn.admitted(), row); });
   Bag rows;
@@ -125,7 +126,7 @@ Bag probe_join(const Turn& turn, const std::function<bool(const Row&)>& is_due,
       each.results = join_tables(turn.node, {each}, visible(each));
       each.released = true;
     }
-    append(rows, each.results);
+    rows.append_range(each.results);
   }
   return rows;
 }
@@ -170,7 +171,7 @@ Bag join_tables(const Node& node, const Arrivals& left, const Arrivals& right) {
       a.matched = b.matched = true;
       if (!join.only_tests()) rows.push_back(concat(a.row, b.row));
     }
-  for (const std::size_t side : {0U, 1U}) append(rows, unpaired_rows(node, side, sides[side]));
+  for (const std::size_t side : {0U, 1U}) rows.append_range(unpaired_rows(node, side, sides[side]));
   return rows;
 }
 

@@ -110,7 +110,7 @@ Bag denote(const Rank& rank, const Turn& turn) {
     turn.admitted().push_back(arrival);
   }
   Bag rows = turn.state.settled;
-  append(rows, rank_rows(rank, turn.admitted(), turn.choices));
+  rows.append_range(rank_rows(rank, turn.admitted(), turn.choices));
   return rows;
 }
 
@@ -160,7 +160,7 @@ Bag denote(const Over& over, const Turn& turn) {
     for (Arrivals& partition : group_by(turn.admit_all(), key)) {
       std::ranges::stable_sort(partition, sorts_before(over.order));
       if (order_shows) turn.choices.shuffle(partition, sorts_with(over.order));
-      append(rows, over_frames(over, partition, 0, time, turn.choices));
+      rows.append_range(over_frames(over, partition, 0, time, turn.choices));
     }
     return rows;
   }
@@ -184,7 +184,7 @@ Bag denote(const Over& over, const Turn& turn) {
     });
     const std::size_t history = partition.size();
     for (Arrival& each : fresh) partition.emplace_back(each).released = true;
-    append(rows, over_frames(over, partition, history, time, turn.choices));
+    rows.append_range(over_frames(over, partition, history, time, turn.choices));
     std::ranges::move(partition, std::back_inserter(turn.admitted()));
   }
   return turn.settle(rows);

@@ -62,13 +62,13 @@ Bag denote(const Expand& expand, const Turn& turn) {
 
 Bag denote(const Unnest& /*unnest*/, const Turn& turn) {
   Bag rows;
-  for (const Arrival& each : turn.admit_all()) append(rows, unnested(turn.node, each.row, each.met));
+  for (const Arrival& each : turn.admit_all()) rows.append_range(unnested(turn.node, each.row, each.met));
   return rows;
 }
 
 Bag denote(const UnionAll& /*all*/, const Turn& turn) {
   Bag rows;
-  for (const Input* input : turn.inputs) append(rows, *input->table);
+  for (const Input* input : turn.inputs) rows.append_range(*input->table);
   return rows;
 }
 

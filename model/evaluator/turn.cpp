@@ -15,11 +15,9 @@ const Arrivals& Turn::admit_all(std::size_t side) const {
 }
 
 const Bag& Turn::settle(const Bag& rows) const {
-  append(state.settled, rows);
+  state.settled.append_range(rows);
   return state.settled;
 }
-
-void append(Bag& rows, const Bag& more) { rows.insert(rows.end(), more.begin(), more.end()); }
 
 Arrivals take_if(Arrivals& arrivals, const std::function<bool(const Arrival&)>& test) {
   Arrivals taken;

@@ -67,8 +67,6 @@ struct Turn {
   const Bag& settle(const Bag& rows) const;
 };
 
-void append(Bag& rows, const Bag& more);
-
 /// Removes and returns the arrivals that pass `test`.
 Arrivals take_if(Arrivals& arrivals, const std::function<bool(const Arrival&)>& test);
 /// Removes the oldest arrival of `row`, and says whether there was one.

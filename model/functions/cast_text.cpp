@@ -60,8 +60,7 @@ std::optional<Value> text_to_time(std::string_view text, const Type& type) {
       sign < text.size() && sign > text.find(':') && parse_offset(text.substr(sign))) {
     throw NotModelled("Tidemark does not model CAST of a time with an offset to TIME");
   }
-  return parse_value(text.find(':') == std::string_view::npos ? std::string(text) + ":00" : std::string(text),
-                     type);
+  return parse_value(!text.contains(':') ? std::string(text) + ":00" : std::string(text), type);
 }
 
 std::optional<Value> text_to_timestamp(std::string_view text, const Type& type, const TimeZone& zone) {

@@ -91,7 +91,7 @@ A FLOAT or DOUBLE is written with the fewest digits that read back, as on Java 1
 const Function& find_function(std::string_view name, Position where) {
   const auto& by_name = functions_by_name();
   if (const auto found = by_name.find(name); found != by_name.end()) return *found->second;
-  if (std::ranges::find(unmodelled_functions, name) != unmodelled_functions.end()) {
+  if (std::ranges::contains(unmodelled_functions, name)) {
     throw NotModelled(fmt::format("Tidemark does not model the function {}", name), where);
   }
   std::vector<std::string> names;

@@ -30,7 +30,7 @@ struct PatternField {
   std::size_t width = 0;
   std::string text;
 
-  bool is_any_of(std::string_view letters) const { return letters.find(letter) != std::string_view::npos; }
+  bool is_any_of(std::string_view letters) const { return letters.contains(letter); }
   bool is_number() const { return is_any_of("yuYdDHhkKmsSn") || (is_any_of("ML") && width < 3); }
   [[noreturn]] void refuse() const {
     throw NotModelled(
@@ -59,10 +59,10 @@ struct DatePattern {
         quoted = !quoted;
         field.text.clear();
       } else if (!quoted && absl::ascii_isalpha(c)) {
-        if (letters.find(c) == std::string_view::npos)
+        if (!letters.contains(c))
           throw invalid(fmt::format("has the unknown letter {}; put it in single quotes", c));
         field = {c, std::min(in.rest.find_first_not_of(c), in.rest.size())};
-        if (!simple && field.width > (field.is_any_of("dHhkKms") ? 2 : 9))
+        if (!simple && field.width > (field.is_any_of("dHhkKms") ? 2U : 9U))
           throw invalid(fmt::format("repeats {} too often", c));
       } else if (!quoted && !simple && (c == '[' || c == ']')) {
         field = {c, 1};

@@ -79,7 +79,7 @@ std::string charset_named(std::string_view name) {
   static constexpr std::array known{"UTF-8",      "UTF8",   "US-ASCII", "ASCII",
                                     "ISO-8859-1", "UTF-16", "UTF-16BE", "UTF-16LE"};
   std::string charset = upper_ascii(name);
-  if (std::ranges::find(known, charset) == known.end())
+  if (!std::ranges::contains(known, charset))
     throw NotModelled("Tidemark does not model the character set " + quoted_excerpt(name));
   return charset;
 }
@@ -110,7 +110,7 @@ Value decode_bytes(Args a) {
 Value encode_url(Args a) {
   std::string encoded;
   for (const char c : a.text(0)) {
-    if (absl::ascii_isalnum(c) || std::string_view(".-*_ ").find(c) != std::string_view::npos) {
+    if (absl::ascii_isalnum(c) || std::string_view(".-*_ ").contains(c)) {
       encoded += c == ' ' ? '+' : c;
     } else {
       encoded += fmt::format("%{:02X}", static_cast<unsigned char>(c));

@@ -179,7 +179,7 @@ JsonPath::JsonPath(std::string_view path) {
       if (kind == Step::Descendant && name == "*") throw not_modelled();
       if ((name.empty() && !in.rest.empty()) || name.find_first_of("(@") != std::string_view::npos)
         throw not_modelled();
-      in.require(dotted && !name.empty() && name.find(' ') == std::string_view::npos);
+      in.require(dotted && !name.empty() && !name.contains(' '));
       steps_.push_back({name == "*" ? Step::Wildcard : kind, std::string(name)});
     }
   }

@@ -26,7 +26,7 @@ std::optional<std::string_view> take_escaped(std::string_view& pattern, std::str
                                              std::string_view special) {
   if (escape.empty() || !pattern.starts_with(escape)) return std::nullopt;
   const std::string_view character = take_characters(pattern.substr(escape.size()), 1);
-  if (character.empty() || (character != escape && special.find(character) == std::string_view::npos)) {
+  if (character.empty() || (character != escape && !special.contains(character))) {
     throw QueryFailure(
         fmt::format("in a pattern, {} must be followed by itself or one of {}", escape, special));
   }
@@ -37,8 +37,7 @@ std::optional<std::string_view> take_escaped(std::string_view& pattern, std::str
 /// After a mismatch the last % takes one more character. No earlier one ever needs to.
 Value matches_like(Args a) {
   // Flink has a quicker way for a literal pattern with no _, and that knows no default escape.
-  const bool plain =
-      a.call.arguments[1].kind == Expr::Literal && a.text(1).find('_') == std::string_view::npos;
+  const bool plain = a.call.arguments[1].kind == Expr::Literal && !a.text(1).contains('_');
   const std::string_view escape = escape_character(a, plain ? "" : "\\");
   std::string_view text = a.text(0);
   std::string_view pattern = a.text(1);

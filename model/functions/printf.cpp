@@ -36,7 +36,7 @@ struct Conversion {
     if (flags.find_first_of("# (<") != std::string::npos) refuse();
   }
 
-  bool has(char flag) const { return flags.find(flag) != std::string::npos; }
+  bool has(char flag) const { return flags.contains(flag); }
   [[noreturn]] void refuse() const {
     throw NotModelled(fmt::format("Tidemark does not model this use of %{}{} in PRINTF", flags, letter));
   }
@@ -58,7 +58,7 @@ std::optional<std::string> converted_argument(const Conversion& conversion, cons
     return std::string(take_characters(text, conversion.precision.value_or(Type::unbounded)));
   };
   const char letter = conversion.letter;
-  if (std::string_view("SBhHcCoeEgGaAtT").find(letter) != std::string_view::npos) conversion.refuse();
+  if (std::string_view("SBhHcCoeEgGaAtT").contains(letter)) conversion.refuse();
   if (letter == 'b')
     return cut(value.is_null() || (type.kind == Type::Boolean && value.is_false()) ? "false" : "true");
   if (value.is_null()) return cut(letter == 'X' ? "NULL" : "null");

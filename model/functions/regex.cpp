@@ -45,7 +45,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 21> java_esc
 /// Without the flag u, Java ignores the case only of ASCII letters, which ICU cannot be told to do.
 void check_flags(std::string_view group, std::string_view pattern) {
   const std::string_view flags = group.substr(0, group.find_first_not_of("idmsuxU"));
-  const auto has = [&](char flag) { return flags.find(flag) != std::string_view::npos; };
+  const auto has = [&](char flag) { return flags.contains(flag); };
   if (has('U') || (has('i') && !has('u') && character_count(pattern) < std::ssize(pattern))) {
     throw NotModelled(fmt::format("Tidemark does not model the flags in the regular expression {}",
                                   quoted_excerpt(pattern)));

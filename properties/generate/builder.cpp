@@ -72,7 +72,6 @@ std::optional<unsigned> needs_of(std::span<const Recipe* const> stack, unsigned 
 QueryBuilder::QueryBuilder(Dice& source, bool is_plain, std::optional<Millis> lag)
     : dice(source),
       plain(is_plain),
-      grain(one_second),
       by_clock(sometimes(3)),
       lag_(lag),
       zoned_(sometimes(15)),
@@ -245,7 +244,7 @@ void QueryBuilder::select(Block& block, const Terms& optional, const Terms& kept
   };
   Terms chosen;
   std::ranges::copy_if(optional, std::back_inserter(chosen), is_wanted);
-  chosen.insert(chosen.end(), kept.begin(), kept.end());
+  chosen.append_range(kept);
   if (const auto first = std::ranges::find_if(optional, is_ordinary);
       first != optional.end() && std::ranges::none_of(chosen, is_ordinary))
     chosen.push_back(*first);

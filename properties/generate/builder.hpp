@@ -82,11 +82,11 @@ class QueryBuilder {
   bool sometimes(std::size_t percent) { return !plain && dice.percent(percent); }
 
   Dice& dice;
-  bool plain;    ///< Only the textbook form of each operator, which the smallest engine has and the laws fit.
-  Millis grain;  ///< Every length of time in the query is a small multiple of it.
-  bool by_clock;        ///< Time means processing time.
-  unsigned wanted = 0;  ///< What the block above needs of the one being built.
-  bool is_last = true;  ///< There is none above.
+  bool plain;  ///< Only the textbook form of each operator, which the smallest engine has and the laws fit.
+  Millis grain = one_second;  ///< Every length of time in the query is a small multiple of it.
+  bool by_clock;              ///< Time means processing time.
+  unsigned wanted = 0;        ///< What the block above needs of the one being built.
+  bool is_last = true;        ///< There is none above.
 
  private:
   Operand stack_up(std::span<const Recipe* const> stack, unsigned needs);

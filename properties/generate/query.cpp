@@ -171,7 +171,7 @@ class BlockWriter {
       for (std::string& key : keys) key = parenthesized({key});
     if (block_.variant == "GROUPING SETS" && keys.size() == 1) keys.emplace_back("()");
     if (!block_.variant.empty() && !keys.empty()) keys = {block_.variant + ' ' + parenthesized(keys)};
-    groups.insert(groups.end(), keys.begin(), keys.end());
+    groups.append_range(keys);
     return groups;
   }
 

@@ -241,7 +241,7 @@ Block framing(QueryBuilder& b, Operand input) {
 }  // namespace
 
 Terms operator+(Terms left, const Terms& right) {
-  left.insert(left.end(), right.begin(), right.end());
+  left.append_range(right);
   return left;
 }
 

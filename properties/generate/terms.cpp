@@ -240,8 +240,7 @@ Term random_aggregate(Dice& dice, const Terms& scope, Grouping grouping) {
   const auto& patterns = lagging ? frame_patterns : ordered ? ordered_patterns : aggregate_patterns;
   Term call = random_form(dice, patterns, scope, {}, dice.percent(50) ? 2 : 1).value_or(count_of_rows());
   call.kind = Term::Aggregate;
-  if (grouping == Grouping::Frame || !dice.percent(call.text.find("DISTINCT") == std::string::npos ? 12 : 35))
-    return call;
+  if (grouping == Grouping::Frame || !dice.percent(call.text.contains("DISTINCT") ? 35 : 12)) return call;
   return {Term::Aggregate, call.domain, "? FILTER (WHERE ?)", {call, random_condition(dice, scope)}};
 }
 

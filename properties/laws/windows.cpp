@@ -42,7 +42,7 @@ std::optional<WindowedResult> windowed_result(const Evidence& evidence) {
                         last.shown(width - 1)};
   if (aggregate == nullptr) return result;
   Columns keys(aggregate->keys.size());
-  std::iota(keys.begin(), keys.end(), 0);
+  std::ranges::iota(keys, 0);
   result.keys = last.shown(keys);
   return result;
 }

@@ -28,8 +28,7 @@ class WindowWatch : public Observer {
       simulator.play(steps[i]);
       const std::size_t open_before = open.size();
       open.clear();
-      for (const OperatorState& state : simulator.state())
-        open.insert(open.end(), state.open_windows.begin(), state.open_windows.end());
+      for (const OperatorState& state : simulator.state()) open.append_range(state.open_windows);
       fastest = std::max(fastest, moments[i].watermark);
       // A row behind the watermark closes nothing, so if it leaves fewer windows open, two have merged.
       behind_but_counted |= is_behind(moments[i]) && !was_late_;

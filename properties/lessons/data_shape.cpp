@@ -130,8 +130,7 @@ std::vector<Value> usual_choices(const InputColumn& column, const std::vector<st
         add_choice(choices, fmt::format("{:.0f}", *number * share), column.type);
   }
   if (column.type.is_text()) {
-    const bool person = name.find("user") != std::string::npos || name.find("name") != std::string::npos ||
-                        name.find("customer") != std::string::npos;
+    const bool person = name.contains("user") || name.contains("name") || name.contains("customer");
     add_choice(choices, person ? "ana" : "north", column.type);
     if (choices.size() < 2) add_choice(choices, person ? "ben" : "south", column.type);
   } else if (column.type.is_numeric() && choices.size() < 2) {

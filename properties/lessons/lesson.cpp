@@ -62,7 +62,7 @@ void require_accepted(const Located& place, const Script& script) {
 }
 
 std::string sql_name(const std::string& name) {
-  return is_reserved(upper_ascii(name)) || name.find('-') != std::string::npos ? '`' + name + '`' : name;
+  return is_reserved(upper_ascii(name)) || name.contains('-') ? '`' + name + '`' : name;
 }
 
 Script read_tables(const Located& file) {
@@ -101,7 +101,7 @@ Script edited(const Script& base, const Located& edit) {
   query += query.ends_with(';') ? "\n" : ";\n";
   if (edit.has("replace")) {
     for (const auto& [old, replacement] : edit["replace"].members()) {
-      if (old.empty() || (setup + query).find(old) == std::string::npos)
+      if (old.empty() || !(setup + query).contains(old))
         edit["replace"].refuse(fmt::format("the script has no \"{}\"", excerpt(old)));
       for (std::string* text : {&setup, &query})
         *text = fmt::format("{}", fmt::join(split(*text, old), replacement.text()));

@@ -31,7 +31,7 @@ std::string flink_complaint(const Question& question, const Transcript& transcri
   if (transcript.errors.empty()) return {};
   const std::string& error = transcript.errors.back();
   const auto known = std::ranges::find_if(question.mistakes, [&](const Mistake& mistake) {
-    return !mistake.flink_error.empty() && error.find(mistake.flink_error) != std::string::npos;
+    return !mistake.flink_error.empty() && error.contains(mistake.flink_error);
   });
   return lines_of({known != question.mistakes.end() ? known->says : "",
                    "Flink printed an error: " + excerpt(error, 400)});

@@ -175,7 +175,7 @@ void Fingerprinter::write(const Simulator& simulator, std::vector<std::int64_t>&
     if (std::ranges::count(lines, first) == 0) lines.push_back(first);
   }
   std::ranges::stable_sort(lines, {}, [](const auto& line) { return std::pair(line[0], line[1]); });
-  for (const auto& line : lines) print.insert(print.end(), line.begin(), line.end());
+  for (const auto& line : lines) print.append_range(line);
 }
 
 std::optional<std::vector<Millis>> Fingerprinter::decisive_watermarks() const {
@@ -185,8 +185,7 @@ std::optional<std::vector<Millis>> Fingerprinter::decisive_watermarks() const {
     const Rule& rule = rules_[node->id];
     if (rule.in_sequence || (waits_for_watermark(*node) && !holds_fixed_windows(*node))) return {};
     for (const auto& side : rule.facts)
-      for (const auto& [row, facts] : side)
-        closings.insert(closings.end(), facts->closings.begin(), facts->closings.end());
+      for (const auto& [row, facts] : side) closings.append_range(facts->closings);
   }
   std::ranges::sort(closings);
   return closings;

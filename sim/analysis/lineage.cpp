@@ -68,9 +68,7 @@ Origins Lineage::of_output(const Node& node, const Row& row) {
     return found == inputs.sides[side].end() ? none : found->second;
   };
   Origins origins;
-  const auto add = [&](const Entry& entry) {
-    origins.insert(origins.end(), entry.origins.begin(), entry.origins.end());
-  };
+  const auto add = [&](const Entry& entry) { origins.append_range(entry.origins); };
   const auto width = static_cast<std::ptrdiff_t>(node.inputs.front().columns.size());
 
   if (const auto* over = node.as<Over>()) {

@@ -67,6 +67,12 @@ bool reads_watermark(const Plan& plan) {
   });
 }
 
+bool ignores_watermarks(const Plan& plan) {
+  return plan.settings.profile.late_rows != Profile::LateRows::AtSource && !reads_watermark(plan) &&
+         std::ranges::none_of(nodes_of(plan.root),
+                              [](const Node* node) { return waits_for_watermark(*node); });
+}
+
 std::vector<Span> windows_at(const Node& node, std::size_t side, const Row& row, const Context& now,
                              const Settings& settings) {
   if (const AttachedWindow* attached = attached_window(node, side)) return {attached->of(row)};

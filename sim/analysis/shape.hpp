@@ -18,6 +18,8 @@ bool passes_at_once(const Node& node);
 bool takes_source_rows(const Node& node);
 /// Whether an expression of the plan reads CURRENT_WATERMARK.
 bool reads_watermark(const Plan& plan);
+/// Whether the query does the same under any watermarks.
+bool ignores_watermarks(const Plan& plan);
 
 /// The windows of an input row, by their ends; for SESSION, its own before any merging.
 std::vector<Span> windows_at(const Node& node, std::size_t side, const Row& row, const Context& now,

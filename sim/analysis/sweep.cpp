@@ -132,19 +132,20 @@ class Gauge {
     constexpr std::size_t rows_at_a_time = 2'000'000;
     const std::size_t width = std::max(core_count(), rows_at_a_time / (complete_.size() + 1));
     const CalmCells none;
+    const auto stand_in = [alike = ignores_watermarks(plan_)](Millis delay) { return alike ? 0 : delay; };
     std::map<Millis, DelayOutcome> by_delay;
     for (auto next = delays.begin(); next != delays.end();) {
       std::deque<MeasuredLane> lanes;
       for (; next != delays.end() && lanes.size() < width; ++next)
-        if (by_delay.try_emplace(*next).second)
-          lanes.emplace_back(plan_, *next, complete_, split_ ? split_->calm : none);
+        if (by_delay.try_emplace(stand_in(*next)).second)
+          lanes.emplace_back(plan_, stand_in(*next), complete_, split_ ? split_->calm : none);
       play_all(plan_, steps_, lanes);
       in_parallel(lanes.size(), [&](std::size_t lane) { lanes[lane].finish(); });
       for (const MeasuredLane& lane : lanes) by_delay[lane.outcome().delay] = lane.outcome();
     }
     std::vector<DelayOutcome> outcomes;
     outcomes.reserve(delays.size());
-    for (const Millis delay : delays) outcomes.push_back(by_delay[delay]);
+    for (const Millis delay : delays) outcomes.emplace_back(by_delay[stand_in(delay)]).delay = delay;
     return outcomes;
   }
 

@@ -100,7 +100,7 @@ ArrivalChain start_arrival(const Plan& plan, const ArrivalOptions& options) {
 
 void check_partitions(const ArrivalOptions& options, const ArrivalChain& arrival) {
   std::vector<std::string> names;
-  for (const auto& of_table : arrival.partitions) names.insert(names.end(), of_table.begin(), of_table.end());
+  for (const auto& of_table : arrival.partitions) names.append_range(of_table);
   if (names.empty() && !options.partition_column.empty())
     throw BadInput(fmt::format("--partition-by names the column '{}', which no stream with rows has",
                                options.partition_column));

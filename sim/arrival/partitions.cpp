@@ -35,7 +35,8 @@ bool survey_dump(const Plan& plan, const OpenFeed& open, std::vector<DumpedParti
   bool ordered = true;
   partitions.clear();
   for (const auto feed = open(); const Record* record = feed->next();) {
-    if (record->offset < 0 || static_cast<std::size_t>(record->partition) >= max_partitions)
+    if (record->offset < 0 || record->partition < 0 ||
+        std::cmp_greater_equal(record->partition, max_partitions))
       throw BadInput(fmt::format("{}:{}: a dump's records need an offset, and a partition below {}",
                                  record->file, record->line, max_partitions));
     partitions.resize(std::max<std::size_t>(partitions.size(), record->partition + 1));

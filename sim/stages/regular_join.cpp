@@ -104,7 +104,7 @@ class RegularJoin final : public Stage {
     if (!satisfies(join_, pair_)) return false;
     if (expiry_[1 - side].restarts()) expiry_[1 - side].visit(other, now_.clock, join_.pads(1 - side));
     if (may_flip) held.matches = adds(op) ? held.matches + 1 : held.matches - 1;
-    const bool flips = may_flip && held.matches == (adds(op) ? 1 : 0);
+    const bool flips = may_flip && held.matches == (adds(op) ? 1U : 0U);
     const std::size_t flipped = !flips     ? 0
                                 : adds(op) ? std::exchange(held.unmatched, 0)
                                            : held.unmatched = held.copies;

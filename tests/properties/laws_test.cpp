@@ -150,10 +150,10 @@ TEST_CASE("a law keeps to its precondition", "[properties]") {
 
 TEST_CASE("the manual has the tables of laws and features that the code has", "[properties]") {
   INFO(laws_markdown());
-  CHECK(read_text("docs/laws.md").find(laws_markdown()) != std::string::npos);
+  CHECK(read_text("docs/laws.md").contains(laws_markdown()));
   std::string features;
   for (const auto& [name, meaning] : all_features())
     ((features += "| `") += name).append("` | ").append(meaning) += " |\n";
   INFO(features);
-  CHECK(read_text("docs/checking.md").find(features) != std::string::npos);
+  CHECK(read_text("docs/checking.md").contains(features));
 }

@@ -57,7 +57,7 @@ TEST_CASE("a table's files are chained, unless they overlap", "[sim]") {
 TEST_CASE("disorder is seeded, bounded, and loses nothing", "[sim]") {
   const Plan plan = plan_over_times("SELECT ts FROM a");
   Times sorted(500);
-  std::iota(sorted.begin(), sorted.end(), 1);
+  std::ranges::iota(sorted, 1);
   const std::vector<TableInput> inputs = {{0, {file_of_times(0, sorted)}}};
   const Times shuffled = arrived(plan, inputs, 10, 1);
   CHECK(shuffled == arrived(plan, inputs, 10, 1));
@@ -137,7 +137,7 @@ TEST_CASE("latencies have their mean and their tail, and shares their size", "[s
   for (const auto& [distribution, tail] :
        {std::pair{Delays::Uniform, 0.0}, {Delays::Exponential, 0.135}, {Delays::HeavyTailed, 0.111}}) {
     const Times times = delays_of({.distribution = distribution, .mean = 1000});
-    CHECK(std::abs(std::accumulate(times.begin(), times.end(), 0.0) / rows - 1000) < 60);
+    CHECK(std::abs(std::ranges::fold_left(times, 0.0, std::plus()) / rows - 1000) < 60);
     CHECK(std::abs(static_cast<double>(times.end() - std::ranges::upper_bound(times, 2000)) / rows - tail) <
           0.006);
   }

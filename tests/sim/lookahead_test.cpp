@@ -81,7 +81,7 @@ TEST_CASE("looking ahead changes neither the changelog nor the place of an error
   const HintedRun hinted(plan, true);
   CHECK(hinted.wanted_hints);
   CHECK(hinted.has_failed == fails);
-  CHECK(hinted.step == hinted_rows - (fails ? 1 : 0));
+  CHECK(std::cmp_equal(hinted.step, hinted_rows - (fails ? 1 : 0)));
   CHECK(hinted.changes.size() >= 5000);
   CHECK((hinted.changes == plain.changes));
 }

@@ -12,7 +12,7 @@ namespace {
 
 /// Rows a second apart and up to half a minute behind, with unlike values, of which some are taken back.
 std::vector<Step> long_stream(bool retracts) {
-  std::minstd_rand random(3);  // NOLINT(cert-msc51-cpp,cert-msc32-c): the same rows in every run
+  std::minstd_rand random(3);  // The same rows in every run
   const auto below = [&](std::size_t limit) { return static_cast<std::int64_t>(random() % limit); };
   std::vector<Step> steps;
   Bag present;
@@ -63,7 +63,7 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
       "SELECT * FROM SESSION(TABLE t, DESCRIPTOR(ts), INTERVAL '3' SECOND)");
   const bool retracts = GENERATE(false, true);
   check_over_long_stream(query, retracts, 5);
-  if (query.find("SESSION") != std::string::npos) check_over_long_stream(query, retracts, 30);
+  if (query.contains("SESSION")) check_over_long_stream(query, retracts, 30);
 }
 
 TEST_CASE("an OVER by an ordinary column revises every row that it must", "[sim][slow]") {

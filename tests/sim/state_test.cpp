@@ -17,7 +17,7 @@ struct SeededChoices {
     return {Value::integer(number % 7), Value::text(std::string(number % 40, 'x') + std::to_string(number))};
   }
 
-  std::mt19937_64 random{5};  // NOLINT(cert-msc51-cpp,cert-msc32-c): the same choices in every run
+  std::mt19937_64 random{5};  // The same choices in every run
 };
 
 }  // namespace
@@ -59,7 +59,7 @@ TEST_CASE("a key map finds what was added and not erased", "[sim]") {
     }
   }
   CHECK(map.size() == plain.size());
-  CHECK(map.extent() <= keys);
+  CHECK(std::cmp_less_equal(map.extent(), keys));
 }
 
 TEST_CASE("row sets keep each set's rows in the order in which they came", "[sim]") {

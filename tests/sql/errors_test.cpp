@@ -22,7 +22,7 @@ void check_refusal(std::string marked, const std::string& words) {
     FAIL_CHECK("it was accepted");
   } catch (const Refusal& error) {
     INFO(error.what());
-    CHECK(std::string(error.what()).find(words) != std::string::npos);
+    CHECK(std::string(error.what()).contains(words));
     CHECK(error.where.line == 3);
     CHECK(error.where.column == static_cast<int>(mark) + 1);
   }
@@ -105,9 +105,9 @@ TEST_CASE("SQL past a limit is refused, and the limit is named", "[sql]") {
        "windows"},
   };
   for (const auto& [sql, limit] : cases)
-    CHECK_THROWS_WITH(compile(declarations + sql),
-                      Catch::Matchers::Predicate<std::string>(
-                          [&](const auto& text) { return text.find(limit) != std::string::npos; }));
+    CHECK_THROWS_WITH(
+        compile(declarations + sql),
+        Catch::Matchers::Predicate<std::string>([&](const auto& text) { return text.contains(limit); }));
   CHECK_NOTHROW(compile("SELECT " + repeated("(", 150) + "1" + repeated(" + 1", 900) + repeated(")", 150)));
 }
 

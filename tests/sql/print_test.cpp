@@ -21,8 +21,8 @@ TEST_CASE("names and strings stay text in a translation", "[sql]") {
   CHECK(translation.setup ==
         std::vector<std::string>{R"(CREATE TABLE "a""; --" ("b""" VARCHAR, tidemark_arrival INTEGER))",
                                  R"(INSERT INTO "a""; --" VALUES (CAST('x''); DROP' AS VARCHAR), 0))"});
-  CHECK(translation.query.find("'''); --'") != std::string::npos);
-  CHECK(translation.query.find(R"(AS "c""" FROM)") != std::string::npos);
+  CHECK(translation.query.contains("'''); --'"));
+  CHECK(translation.query.contains(R"(AS "c""" FROM)"));
 }
 
 TEST_CASE("a streaming engine gets watermarks, window functions and a statement for each step", "[sql]") {
@@ -32,9 +32,8 @@ TEST_CASE("a streaming engine gets watermarks, window functions and a statement 
   const std::vector<Step> steps = {{.row = {Value(), Value::timestamp(1)}}, {.kind = Step::End}};
   const Translation translation = translate(plan, steps, Dialect::Streaming);
   CHECK(translation.setup.at(0).ends_with(R"(WATERMARK FOR "ts" AS "ts") APPEND ONLY)"));
-  CHECK(translation.query.find(
-            ", c1, INTERVAL '1 seconds', INTERVAL '2 seconds') GROUP BY window_start, window_end") !=
-        std::string::npos);
+  CHECK(translation.query.contains(
+      ", c1, INTERVAL '1 seconds', INTERVAL '2 seconds') GROUP BY window_start, window_end"));
   CHECK(translation.query.ends_with("EMIT ON WINDOW CLOSE"));
   CHECK(
       translation.steps ==
