@@ -5,7 +5,7 @@ const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize
 
 function dateTime(time) {
   const date = new Date(time);
-  return isNaN(date) ? `${time} ms` : date.toISOString().replace("T", " ").replace(/(\.000)?Z/, "");
+  return Number.isNaN(date.getTime()) ? `${time} ms` : date.toISOString().replace("T", " ").replace(/(\.000)?Z/, "");
 }
 
 function duration(length) {

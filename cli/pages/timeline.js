@@ -145,7 +145,7 @@ function drawSteps(parent) {
                     svg("title", {}, `[${dateTime(each.start)}, ${dateTime(each.end)})`)));
     if (each.closed < shown) root.append(svg("line", {class: "closing", x1: x(places[each.closed]), x2: x(places[each.closed]), y1: top, y2: bottom}));
   }
-  streams.forEach((table, order) => drawWatermark(plot, table, order));
+  for (const [order, table] of streams.entries()) drawWatermark(plot, table, order);
   const size = Math.min(0.5 * rem(), Math.max(2.5, (plot.right - plot.left) / rows.length / 2));
   for (const step of rows) {
     const frame = frames[step];
