@@ -36,7 +36,8 @@ def cost_of(command: Sequence[str | Path], repeats: int = 1, folder: Path | None
         start = time.perf_counter()
         child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
-        if status != 0:
+        found_difference = "--against" in command and os.waitstatus_to_exitcode(status) == 1
+        if status != 0 and not found_difference:
             sys.exit(f"this failed: {' '.join(map(str, command))}")
         costs.append(Cost(time.perf_counter() - start, usage.ru_maxrss / 1024))
     return min(costs, key=lambda cost: cost.seconds)
@@ -195,6 +196,7 @@ class Bench:
         saved, page = self.folder / "saved.json", self.folder / "page.html"
         for title, rows in (
             ("explain", 2_000_000),
+            ("explain --against spark", 2_000_000),
             ("run --html", 2_000_000),
             ("run --save", 200_000),
             ("test", 200_000),
@@ -208,6 +210,7 @@ class Bench:
                 ]
                 arguments: dict[str, list[str | Path]] = {
                     "explain": ["explain", *late],
+                    "explain --against spark": ["explain", *late, "--against", "spark"],
                     "run --html": ["run", *late, "--html", page],
                     "run --save": ["run", *late, "--save", saved],
                     "test": ["test", saved],

@@ -105,11 +105,11 @@ void add_swaps(StreamEdits& edits, const Steps& steps) {
 }  // namespace
 
 std::vector<Step> retimed(std::vector<Step> steps, const std::function<Millis(Millis)>& replacement) {
-  const std::function<Value(const Value&)> moved = [&](const Value& value) {
+  const auto moved = [&](this const auto& self, const Value& value) -> Value {
     if (value.kind() == Value::Kind::Timestamp) return Value::timestamp(replacement(value.millis()));
     if (value.kind() != Value::Kind::List) return value;
     Row items;
-    std::ranges::transform(value.list(), std::back_inserter(items), moved);
+    for (const Value& item : value.list()) items.push_back(self(item));
     return Value::list(std::move(items));
   };
   for (Step& step : steps) {

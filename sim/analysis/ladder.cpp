@@ -131,7 +131,7 @@ class WindowLadder final : public Ladder {
 
   Number gather(Span window, const Row& key) {
     const Number whole = gathered_++;
-    aggregator_.extend(wholes_, whole);
+    aggregator_.reach(wholes_, whole);
     for (auto slice = slices_.lower_bound(window.start); slice != slices_.end() && slice->first < window.end;
          ++slice)
       if (const std::optional<Number> part = slice->second.keyed.find(key))

@@ -55,7 +55,6 @@ class DistinctAccumulators final : public Accumulators {
 }  // namespace
 
 void Aggregator::extend(Groups& groups, Number last) const {
-  if (last < groups.size()) return;
   if (groups.size() == 0) {
     for (const AggregateCall& call : calls_)
       groups.calls_.push_back(call.distinct ? std::make_unique<DistinctAccumulators>(call.start(retractable_))

@@ -84,7 +84,7 @@ class Aggregator {
   }
 
   void apply(Groups& groups, Number group, const Update& update) {
-    if (group >= groups.size()) extend(groups, group);
+    reach(groups, group);
     groups.rows_[group] += update.adds ? 1 : -1;
     for (auto call = groups.calls_.begin(); const auto& [takes, arguments] : update.calls) {
       if (takes)
@@ -100,7 +100,7 @@ class Aggregator {
 
   /// Adds what `part` of `parts` holds to the group.
   void merge(Groups& groups, Number group, const Groups& parts, Number part) const {
-    if (group >= groups.size()) extend(groups, group);
+    reach(groups, group);
     groups.rows_[group] += parts.rows_[part];
     for (std::size_t call = 0; call < calls_.size(); ++call)
       groups.calls_[call]->merge(group, *parts.calls_[call], part);
@@ -110,9 +110,13 @@ class Aggregator {
   void merge(KeyedGroups<>& whole, const KeyedGroups<>& parts) const;
 
   /// Starts the groups up to `last`, and perhaps a few more. An update or a merge does so by itself.
-  void extend(Groups& groups, Number last) const;
+  void reach(Groups& groups, Number last) const {
+    if (last >= groups.size()) extend(groups, last);
+  }
 
  private:
+  void extend(Groups& groups, Number last) const;
+
   const std::vector<AggregateCall>& calls_;
   bool retractable_;
   Update update_;

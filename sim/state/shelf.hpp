@@ -67,10 +67,8 @@ class Shelf : private Numbers {
     Numbers::give_back(number);
   }
 
-  std::span<const Item> run(Number number) const { return {locate(*this, number), width_}; }
-  std::span<Item> run(Number number) { return {locate(*this, number), width_}; }
-  const Item& operator[](Number number) const { return *locate(*this, number); }
-  Item& operator[](Number number) { return *locate(*this, number); }
+  auto run(this auto& shelf, Number number) { return std::span(shelf.locate(number), shelf.width_); }
+  auto& operator[](this auto& shelf, Number number) { return *shelf.locate(number); }
 
  private:
   static constexpr std::size_t first_length = 4;
@@ -79,17 +77,24 @@ class Shelf : private Numbers {
     if (const std::size_t length = first_length << segments_.size(); extent() + first_length == length)
       segments_.emplace_back().reserve(length * width_);
     for (std::size_t i = 0; i < width_; ++i) segments_.back().emplace_back();
-    // The processor does not see this coming when many shelves grow in turn.
-    std::vector<Item>& last = segments_.back();
+    prefetch_ahead(segments_.back());
+    map_ahead(segments_.back());
+  }
+
+  /// The processor does not see the next items coming when many shelves grow in turn.
+  void prefetch_ahead(std::vector<Item>& last) const {
     const std::size_t ahead = last.size() + std::max(2 * width_, 128 / sizeof(Item));
     if (ahead + width_ <= last.capacity()) prefetch(std::span(last.data() + ahead, width_));
+  }
+
+  void map_ahead(std::vector<Item>& last) const {
     constexpr std::size_t chunk = (4 << 20) / sizeof(Item);
     if (last.size() % chunk < width_ && last.size() + chunk < last.capacity())
       map_in_background(last.data() + last.size() + chunk,
                         std::min(chunk, last.capacity() - last.size() - chunk) * sizeof(Item));
   }
 
-  static auto* locate(auto& shelf, Number number) {
+  auto* locate(this auto& shelf, Number number) {
     const std::size_t place = number + first_length;
     const std::size_t segment = std::countl_zero(first_length) - std::countl_zero(place);
     return shelf.segments_[segment].data() + (place - (first_length << segment)) * shelf.width_;
