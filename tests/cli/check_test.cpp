@@ -16,7 +16,7 @@ const std::string min_for_max = rewriting("MAX(", "MIN(");
 
 }  // namespace
 
-TEST_CASE("check passes the oracle behind the protocol, in any number of jobs", "[cli]") {
+TEST_CASE("check passes the oracle behind the protocol, in any number of jobs", "[cli][slow]") {
   const Scratch scratch;
   const Ran one = scratch.shell("tidemark check --adapter 'tidemark serve' --cases 1000 --compare ordered");
   CAPTURE(one.out, one.err);
@@ -68,7 +68,7 @@ TEST_CASE("refusals are apart from wrong results, and fail only a feature that u
   CHECK(has(lost.out, "the feature 'cumulate' used to pass"));
 }
 
-TEST_CASE("shards add up to the whole run", "[cli]") {
+TEST_CASE("shards add up to the whole run", "[cli][slow]") {
   const Scratch scratch;
   const std::string check = "tidemark check --cases 500" + min_for_max;
   scratch.shell(check + "--out whole; for k in 1 2 3; do " + check + "--shard $k/3 --out part$k; done");

@@ -114,7 +114,7 @@ TEST_CASE("the suite holds an engine to its own profile, and to no other", "[cli
   CHECK(scratch.shell("echo {} >bad.json; tidemark scoreboard bad.json").status == 2);
 }
 
-TEST_CASE("the example engine passes the smoke check and a first check", "[cli]") {
+TEST_CASE("the example engine passes the smoke check and a first check", "[cli][slow]") {
   const Scratch scratch;
   CHECK(scratch.shell("export REPO; tidemark engines smoke --adapter " + shell_quoted(tiny_engine)).status ==
         0);

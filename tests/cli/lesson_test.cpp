@@ -64,7 +64,8 @@ TEST_CASE("grade marks whatever was handed in, wherever it was put", "[cli][less
   CHECK(ran.out.ends_with("12 of 12 marks\n"));
 }
 
-TEST_CASE("real Flink's output of the lab gets full marks, and not with a number changed", "[cli][lesson]") {
+TEST_CASE("real Flink's output of the lab gets full marks, and not with a number changed",
+          "[cli][lesson][slow]") {
   const Scratch scratch;
   REQUIRE(scratch
               .shell("R=$REPO/scenarios/examples/lab; tidemark lesson window-lab --data $R/orders.csv --out "

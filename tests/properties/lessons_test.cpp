@@ -136,7 +136,7 @@ TEST_CASE("each condition tells a stream that shows it from one that does not", 
   }
 }
 
-TEST_CASE("an equivalent query passes", "[properties][lessons]") {
+TEST_CASE("an equivalent query passes", "[properties][lessons][slow]") {
   const auto [topic, name, query] = GENERATE(table<std::string, std::string, std::string>({
       {"window-lab", "tumble",
        "SELECT shop, TUMBLE_START(ts, INTERVAL '600' SECOND(3)) AS window_start, TUMBLE_END(ts, INTERVAL "
@@ -186,7 +186,7 @@ TEST_CASE("a query that is right only by luck fails, on the fewest rows", "[prop
   CHECK(split(mark.feedback, "orders: ").size() - 1 <= rows);
 }
 
-TEST_CASE("the usual mistakes are named in forms that no lesson lists", "[properties][lessons]") {
+TEST_CASE("the usual mistakes are named in forms that no lesson lists", "[properties][lessons][slow]") {
   const auto [name, query, named] = GENERATE(table<std::string, std::string, std::string>({
       {"tumble",
        "SELECT shop, COUNT(*) AS cnt FROM TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '10' MINUTE) GROUP "
