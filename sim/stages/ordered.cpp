@@ -32,9 +32,10 @@ class WaitingStage : public Stage {
       : Stage(node, runtime), kind_(kind), column_(column) {}
 
   virtual void release(std::span<TimedRow> peers) = 0;
-  /// The second of these follows what the first has fetched.
+  /// Each of these follows what the one before has fetched.
   virtual void prefetch_partition(Number /*partition*/) const {}
   virtual void prefetch_members(Number /*partition*/) const {}
+  virtual void prefetch_oldest_row(Number /*partition*/) const {}
 
   Millis time(const Row& row) const { return time_of(row, column_, kind_ == Column::ProcessingTime, now_); }
   void hold(const Row& row, Number partition = 0) {
@@ -56,7 +57,8 @@ class WaitingStage : public Stage {
       prefetch_partition(each.partition);
     };
     const auto prefetch_second = [&](const Waiting& each) { prefetch_members(each.partition); };
-    const auto next = [&] { return waiting_.pop(is_due, prefetch_first, prefetch_second); };
+    const auto prefetch_third = [&](const Waiting& each) { prefetch_oldest_row(each.partition); };
+    const auto next = [&] { return waiting_.pop(is_due, prefetch_first, prefetch_second, prefetch_third); };
     for (auto due = next(); due;) {
       std::size_t count = 0;
       for (const Millis when = due->first; due && due->first == when; due = next()) {
@@ -137,6 +139,9 @@ class OverStage final : public WaitingStage {
 
   void prefetch_partition(Number partition) const override { frames_.prefetch(partition); }
   void prefetch_members(Number partition) const override { frames_[partition].members.prefetch(); }
+  void prefetch_oldest_row(Number partition) const override {
+    if (const auto& members = frames_[partition].members; !members.empty()) members.front().row.prefetch();
+  }
 
   void release(std::span<TimedRow> peers) override {
     for (const TimedRow& each : peers) {
