@@ -17,6 +17,7 @@ struct TimedRow {
   Context met;
   Millis time = 0;
   Number partition = 0;
+  PackedRow packed;  ///< The row as it waited, for whoever keeps it.
 };
 
 /// Holds rows until time reaches them, and releases those of each time together.
@@ -63,7 +64,8 @@ class WaitingStage : public Stage {
       std::size_t count = 0;
       for (const Millis when = due->first; due && due->first == when; due = next()) {
         TimedRow& peer = count++ < peers_.size() ? peers_[count - 1] : peers_.emplace_back();
-        peer = {std::move(due->second.row.unpack(peer.row)), due->second.met, when, due->second.partition};
+        auto& [packed, met, partition] = due->second;
+        peer = {std::move(packed.unpack(peer.row)), met, when, partition, std::move(packed)};
       }
       release({peers_.data(), count});
     }
@@ -133,7 +135,7 @@ class OverStage final : public WaitingStage {
       runtime_.observer.unspecified(node_, "a late row of a bounded OVER may find its history gone");
     if (is_late(over_, node_, time(row), now_.watermark, last)) return report_late(row);
     if (waits(over_)) return hold(row, partition);
-    TimedRow alone{row, met, time(row), partition};
+    TimedRow alone{row, met, time(row), partition, over_.preceding ? PackedRow(row) : PackedRow()};
     release({&alone, 1});
   }
 
@@ -144,25 +146,25 @@ class OverStage final : public WaitingStage {
   }
 
   void release(std::span<TimedRow> peers) override {
-    for (const TimedRow& each : peers) {
+    for (TimedRow& each : peers) {
       aggregator_.announce(frames_.groups, each.partition, each.row, each.met);
       if (!over_.by_rows) slide(each);
     }
-    for (const TimedRow& each : peers) {
+    for (TimedRow& each : peers) {
       aggregator_.complete(frames_.groups, each.partition, each.row, each.met);
       if (over_.by_rows) slide(each);
       emit(Op::Insert, frames_.groups.results(each.partition, each.row, {}, result_));
     }
   }
 
-  void slide(const TimedRow& row) {
+  void slide(TimedRow& row) {
     auto& [members, last] = frames_[row.partition];
     last = row.time;
     if (!over_.preceding) return;
     const auto update = [&](Op op, const Frame::Member& member) {
       aggregator_.update(frames_.groups, row.partition, op, member.row.unpack(member_), member.met);
     };
-    members.push_back({PackedRow(row.row), row.met, row.time});
+    members.push_back({std::move(row.packed), row.met, row.time});
     for (; !in_frame(over_, row.time, members.front().time, members.size() - 1); members.pop_front())
       update(Op::Delete, members.front());
     members.note_place();
