@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(tidemark_tests ${sources})
 target_include_directories(tidemark_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tidemark_tests PRIVATE TIDEMARK_PROGRAM="$<TARGET_FILE:tidemark>")
-target_link_libraries(tidemark_tests PRIVATE tidemark::cli absl::btree Catch2::Catch2WithMain)
+target_link_libraries(tidemark_tests PRIVATE tidemark::cli absl::btree absl::flat_hash_set Catch2::Catch2WithMain)
 target_compile_options(tidemark_tests PRIVATE -Wno-cpp)
 add_dependencies(tidemark_tests tidemark)
 

@@ -25,9 +25,11 @@ class ChangeLine {
     if (++pushed_ - applied_ == line_.size()) apply_first();
   }
 
+  bool is_empty() const { return applied_ == pushed_; }
+
   /// Applies all. Call it before a map is read, moved or destroyed.
   void flush() {
-    while (applied_ < pushed_) apply_first();
+    while (!is_empty()) apply_first();
     prefetcher_.clear();
   }
 

@@ -19,6 +19,7 @@ class LazyHeap {
 
   /// The first. There must be one.
   Item pop(auto before) {
+    index_erased();
     while (true) {
       std::ranges::pop_heap(items_, reversed(before));
       Item first = std::move(items_.back());
@@ -29,21 +30,30 @@ class LazyHeap {
 
   /// It must be there.
   void erase(std::uint64_t arrival, auto before) {
-    erased_.insert(arrival);
-    if (2 * erased_.size() <= items_.size()) return;
+    newly_erased_.push_back(arrival);
+    if (2 * size() >= items_.size()) return;
+    index_erased();
     std::erase_if(items_, [&](const Item& item) { return erased_.contains(item.arrival); });
     std::ranges::make_heap(items_, reversed(before));
     erased_.clear();
   }
 
-  std::size_t size() const { return items_.size() - erased_.size(); }
+  std::size_t size() const { return items_.size() - erased_.size() - newly_erased_.size(); }
 
  private:
   static auto reversed(auto before) {
     return [before](const Item& a, const Item& b) { return before(b, a); };
   }
 
+  /// Many at a time wait for memory together.
+  void index_erased() {
+    erased_.reserve(erased_.size() + newly_erased_.size());
+    erased_.insert(newly_erased_.begin(), newly_erased_.end());
+    newly_erased_.clear();
+  }
+
   std::vector<Item> items_;
+  std::vector<std::uint64_t> newly_erased_;
   absl::flat_hash_set<std::uint64_t> erased_;
 };
 

@@ -3,18 +3,30 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "sim/state/key_map.hpp"
+#include "sim/state/change_line.hpp"
 
 namespace tidemark {
 
 template <class Item>
 class QueuesByKey {
  public:
-  void push(KeyView key, Item item) { queues_[key].items.push_back(std::move(item)); }
+  void push(KeyView key, Item item) {
+    if (!outgrows_cache() && line_.is_empty()) return queues_[key].items.push_back(std::move(item));
+    line_.push(queues_, [&](Row& waiting_key, Item& waiting) {
+      waiting_key.assign_range(key);
+      waiting = std::move(item);
+    });
+  }
 
   /// The key must have one.
   Item pop(KeyView key) {
-    const Number number = queues_.find(key).value();
+    // What waits in line is newer than anything in a queue.
+    const Number number = queues_.find(key)
+                              .or_else([&] {
+                                line_.flush();
+                                return queues_.find(key);
+                              })
+                              .value();
     auto& [items, taken] = queues_[number];
     Item oldest = std::move(items[taken++]);
     if (2 * taken >= items.size()) items.erase(items.begin(), items.begin() + std::exchange(taken, 0));
@@ -23,7 +35,10 @@ class QueuesByKey {
   }
 
   /// How many keys have items.
-  std::size_t size() const { return queues_.size(); }
+  std::size_t size() {
+    line_.flush();
+    return queues_.size();
+  }
 
   bool outgrows_cache() const { return queues_.outgrows_cache(); }
   void expect(KeyView key) { prefetcher_.expect(queues_, hash_of(key)); }
@@ -36,6 +51,8 @@ class QueuesByKey {
 
   KeyMap<Queue> queues_;
   KeyPrefetcher<KeyMap<Queue>> prefetcher_;
+  ChangeLine<KeyMap<Queue>, Item> line_{
+      [](KeyMap<Queue>& queues, Number key, const Item& item) { queues[key].items.push_back(item); }};
 };
 
 }  // namespace tidemark

@@ -1,7 +1,11 @@
 // Holds the simulator's containers to the standard library's.
+#include <deque>
 #include <random>
+#include <set>
 
 #include "sim/state/key_map.hpp"
+#include "sim/state/lazy_heap.hpp"
+#include "sim/state/queues_by_key.hpp"
 #include "sim/state/row_sets.hpp"
 #include "sim/state/time_queue.hpp"
 #include "tests/catch.hpp"
@@ -60,6 +64,57 @@ TEST_CASE("a key map finds what was added and not erased", "[sim]") {
   }
   CHECK(map.size() == plain.size());
   CHECK(std::cmp_less_equal(map.extent(), keys));
+}
+
+TEST_CASE("queues give each key's oldest item, as they grow past the cache and shrink again", "[sim]") {
+  SeededChoices choices;
+  QueuesByKey<int> queues;
+  std::map<Row, std::deque<int>> plain;
+  std::vector<Row> pushed;
+  const auto pop = [&] {
+    const std::int64_t reach = choices.below(2) == 0 ? 10 : std::ssize(pushed);
+    std::swap(pushed.back(), pushed.rbegin()[choices.below(std::min(reach, std::ssize(pushed)))]);
+    const auto entry = plain.find(pushed.back());
+    if (queues.pop(entry->first) != entry->second.front()) FAIL(pushed.size() << " items");
+    entry->second.pop_front();
+    if (entry->second.empty()) plain.erase(entry);
+    pushed.pop_back();
+  };
+  for (const bool grows : {true, false}) {
+    for (int turn = 0; turn < 12'000; ++turn) {
+      if (!pushed.empty() && choices.below(8) < (grows ? 1 : 7)) {
+        pop();
+        continue;
+      }
+      pushed.push_back(choices.key(choices.below(5) == 0 ? 3 : 100'000));
+      queues.push(pushed.back(), turn);
+      plain[pushed.back()].push_back(turn);
+    }
+    CHECK(queues.size() == plain.size());
+    CHECK(queues.outgrows_cache() == grows);
+  }
+}
+
+TEST_CASE("a lazy heap gives the first item that was not erased", "[sim]") {
+  struct Item {
+    std::int64_t rank = 0;
+    std::uint64_t arrival = 0;
+    auto operator<=>(const Item&) const = default;
+  };
+  SeededChoices choices;
+  LazyHeap<Item> heap;
+  std::set<Item> plain;
+  for (std::uint64_t turn = 0; turn < 5000; ++turn) {
+    if (plain.empty() || choices.below(2) == 0) {
+      heap.push(*plain.insert({choices.below(50), turn}).first, std::less());
+    } else if (choices.below(8) == 0) {
+      REQUIRE(heap.pop(std::less()) == plain.extract(plain.begin()).value());
+    } else {
+      heap.erase(plain.extract(std::next(plain.begin(), choices.below(std::ssize(plain)))).value().arrival,
+                 std::less());
+    }
+    REQUIRE(heap.size() == plain.size());
+  }
 }
 
 TEST_CASE("row sets keep each set's rows in the order in which they came", "[sim]") {
