@@ -43,10 +43,4 @@ Millis closing_time(const Window& window, Millis end, const Settings& settings) 
   return settings.profile.window_closes == Profile::WindowCloses::End && !window.processing ? last + 1 : last;
 }
 
-bool sessions_merge(Span a, Span b, const Settings& settings) {
-  const Millis overlap = std::min(a.end, b.end) - std::max(a.start, b.start);
-  return overlap > 0 ||
-         (overlap == 0 && settings.profile.touching_sessions == Profile::TouchingSessions::Merge);
-}
-
 }  // namespace tidemark

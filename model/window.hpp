@@ -68,6 +68,10 @@ inline bool is_closed(const Window& window, Millis end, const Context& now, cons
 }
 
 /// Whether two open sessions become one.
-bool sessions_merge(Span a, Span b, const Settings& settings);
+inline bool sessions_merge(Span a, Span b, const Settings& settings) {
+  const Millis overlap = std::min(a.end, b.end) - std::max(a.start, b.start);
+  return overlap > 0 ||
+         (overlap == 0 && settings.profile.touching_sessions == Profile::TouchingSessions::Merge);
+}
 
 }  // namespace tidemark

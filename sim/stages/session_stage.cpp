@@ -38,7 +38,8 @@ void SessionStage::change(std::size_t /*side*/, Op op, const Row& row, const Con
   set_alarm(partition);
 }
 
-bool SessionStage::admit(const Visit& visit) {
+// Inlined, the spans stay in registers.
+[[gnu::always_inline]] inline bool SessionStage::admit(const Visit& visit) {
   const auto reach = visit.sessions.reach(visit.own, settings());
   if (is_late(window_, visit.own, reach.merged, now_, settings())) return false;
   add(visit, reach);

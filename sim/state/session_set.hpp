@@ -35,7 +35,11 @@ struct SessionSet {
       return true;
     };
     if (by_start.empty()) return found;
-    auto later = by_start.rbegin()->first <= own.start ? by_start.end() : by_start.upper_bound(own.start);
+    if (const auto last = std::prev(by_start.end()); last->first <= own.start) {
+      take(last);
+      return found;
+    }
+    auto later = by_start.upper_bound(own.start);
     if (later != by_start.begin()) take(std::prev(later));
     while (later != by_start.end() && take(later)) ++later;
     return found;
