@@ -27,7 +27,7 @@ class ChangeLine {
 
   bool is_empty() const { return applied_ == pushed_; }
 
-  /// Applies all. Call it before a map is read, moved or destroyed.
+  /// Applies all. Call it before a map is moved or destroyed, or must show every change.
   void flush() {
     while (!is_empty()) apply_first();
     prefetcher_.clear();

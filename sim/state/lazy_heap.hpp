@@ -32,6 +32,7 @@ class LazyHeap {
   void erase(std::uint64_t arrival, auto before) {
     newly_erased_.push_back(arrival);
     if (2 * size() >= items_.size()) return;
+    erased_.reserve(items_.size() - size());
     index_erased();
     std::erase_if(items_, [&](const Item& item) { return erased_.contains(item.arrival); });
     std::ranges::make_heap(items_, reversed(before));
@@ -47,7 +48,6 @@ class LazyHeap {
 
   /// Many at a time wait for memory together.
   void index_erased() {
-    erased_.reserve(erased_.size() + newly_erased_.size());
     erased_.insert(newly_erased_.begin(), newly_erased_.end());
     newly_erased_.clear();
   }
