@@ -21,8 +21,8 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/folder.cmake)
 tidemark_folder(model PUBLIC fmt::fmt
-                      PRIVATE absl::btree absl::inlined_vector absl::strings absl::time Boost::headers ICU::uc ICU::i18n
-                              nlohmann_json::nlohmann_json OpenSSL::Crypto)
+                      PRIVATE absl::btree absl::flat_hash_map absl::inlined_vector absl::strings absl::time Boost::headers
+                              ICU::uc ICU::i18n nlohmann_json::nlohmann_json OpenSSL::Crypto)
 tidemark_folder(sql PUBLIC tidemark::model)
 tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
                                                    Threads::Threads)

@@ -52,28 +52,6 @@ struct SequenceState {
   Value result() const { return (*finish)(sequence); }
 };
 
-/// The one value that wins so far. It cannot retract.
-struct ExtremeState {
-  bool highest = false;
-  bool by_arrival = false;
-  Value best;
-  std::uint64_t best_arrival = 0;
-
-  void offer(const Value& value, std::uint64_t arrival) {
-    const std::weak_ordering order = by_arrival ? arrival <=> best_arrival : value <=> best;
-    if (!best.is_null() && (highest ? order <= 0 : order >= 0)) return;
-    best = value;
-    best_arrival = arrival;
-  }
-  void update(const Row& arguments, std::int64_t /*count*/, std::uint64_t arrival) {
-    offer(arguments.front(), arrival);
-  }
-  void merge(const ExtremeState& other) {
-    if (!other.best.is_null()) offer(other.best, other.best_arrival);
-  }
-  Value result() const { return best; }
-};
-
 struct RankState {
   bool dense = false;
   std::int64_t rows = 0;
@@ -117,19 +95,6 @@ Start tally_accumulator(std::function<Value(const Tally&)> finish, bool sees_nul
 Start sequence_accumulator(std::function<Value(const Sequence&)> finish, bool sees_nulls) {
   const auto shared = std::make_shared<decltype(finish)>(std::move(finish));
   return [=](bool retractable) { return keep(SequenceState{shared, retractable}, sees_nulls); };
-}
-
-Start extreme_accumulator(bool highest, bool by_arrival) {
-  const Start keeps_all =
-      by_arrival ? sequence_accumulator([=](const Sequence& all) {
-        return all.empty() ? Value() : highest ? all.rbegin()->second : all.begin()->second;
-      })
-                 : tally_accumulator([=](const Tally& all) {
-                     return all.empty() ? Value() : highest ? all.rbegin()->first : all.begin()->first;
-                   });
-  return [=](bool retractable) {
-    return retractable ? keeps_all(true) : keep(ExtremeState{highest, by_arrival});
-  };
 }
 
 Start rank_accumulator(bool dense) {

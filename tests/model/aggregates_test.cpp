@@ -1,0 +1,37 @@
+// Holds the accumulators that retract to a fresh one over the values that remain.
+#include <random>
+#include <ranges>
+
+#include "model/aggregate.hpp"
+#include "tests/catch.hpp"
+
+using namespace tidemark;
+
+TEST_CASE("an extreme follows additions, retractions and merges", "[model]") {
+  const std::string name = GENERATE("MIN", "MAX", "FIRST_VALUE", "LAST_VALUE");
+  const std::size_t values = GENERATE(3, 500);
+  const AggregateCall call = aggregate_call(name, {column_ref(0, {Type::Int})}, false, {});
+  const std::unique_ptr<Accumulators> kept = call.start(true);
+  kept->extend(2);
+  std::array<std::map<std::uint64_t, Row>, 2> plain;  // By arrival
+  std::minstd_rand random(1);                         // The same changes in every run
+  for (std::uint64_t turn = 1; turn < 4000; ++turn) {
+    const std::size_t group = random() % 2;
+    auto& rows = plain[group];
+    const bool grows = turn / 300 % 2 == 0;
+    if (random() % 100 == 0) {
+      kept->merge(group, *kept, 1 - group);
+      kept->reset(1 - group);
+      rows.merge(plain[1 - group]);
+    } else if (rows.empty() || random() % 4 < (grows ? 3U : 1U)) {
+      kept->add(group, rows[turn] = {Value::integer(random() % values)}, turn);
+    } else {
+      const Row gone = random() % 3 == 0 ? Row{kept->result(group)}
+                                         : std::next(rows.begin(), random() % rows.size())->second;
+      kept->retract(group, gone);
+      rows.erase(std::ranges::find_if(rows, [&](const auto& each) { return each.second == gone; }));
+    }
+    if (kept->result(group) != call.result({std::from_range, std::views::values(rows)}))
+      FAIL(name << " of " << values << " values, turn " << turn);
+  }
+}
