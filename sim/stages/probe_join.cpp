@@ -69,7 +69,7 @@ class ProbeJoin final : public Stage {
     while (const auto due = waiting_.pop(is_due, prefetch_index, prefetch_key, prefetch_history)) {
       const auto& [packed, op, key] = due->second;
       const Row& row = packed.unpack(row_);
-      const Bag results = adds(op) ? probe(row) : given_.pop(row);
+      const Bag results = adds(op) ? probe(row) : given_.pop(row).value();
       if (adds(op) && input_updates()) given_.push(row, results);
       for (const Row& result : results) emit(op, result);
     }

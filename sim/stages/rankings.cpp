@@ -6,6 +6,7 @@
 #include "sim/stages/attached_windows.hpp"
 #include "sim/state/change_line.hpp"
 #include "sim/state/lazy_heap.hpp"
+#include "sim/state/packed_row.hpp"
 #include "sim/state/prefetchable.hpp"
 
 namespace tidemark {
@@ -17,6 +18,16 @@ struct Contender {
   std::uint64_t arrival = 0;
 };
 
+/// A row after the last place, which may move up.
+struct Reserve {
+  Value lead;
+  HashedRow key;
+  std::uint64_t arrival = 0;
+};
+
+const Row& row_of(const Contender& contender, Row& /*spare*/) { return contender.row; }
+const Row& row_of(const Reserve& reserve, Row& spare) { return reserve.key.packed.unpack(spare); }
+
 struct RanksBefore {
   const Rank* rank = nullptr;
 
@@ -24,11 +35,15 @@ struct RanksBefore {
     if (rows != 0) return rows < 0;
     return rank->ties == Rank::LastArrived ? arrivals > 0 : arrivals < 0;
   }
-  bool operator()(const Contender& a, const Contender& b) const {
+  template <class Ranked>
+  bool operator()(const Ranked& a, const Ranked& b) const {
     const std::vector<SortKey>& order = rank->order;
     std::weak_ordering rows =
         order.empty() ? std::weak_ordering::equivalent : order.front().compare(a.lead, b.lead);
-    if (rows == 0 && order.size() > 1) rows = compare_rows(a.row, b.row, order);
+    if (rows == 0 && order.size() > 1) {
+      thread_local std::array<Row, 2> spares;
+      rows = compare_rows(row_of(a, spares[0]), row_of(b, spares[1]), order);
+    }
     return (*this)(rows, a.arrival <=> b.arrival);
   }
 };
@@ -74,15 +89,16 @@ class RankStage final : public Stage {
     if (input_updates() && number == others_.size()) others_.emplace_back();
     if (adds(op))
       add(number, row);
+    else if (const std::optional<std::uint64_t> arrival = arrivals_of_.pop(row))
+      remove(number, contender(row, *arrival));
     else
-      remove(number, contender(row, arrivals_of_.pop(row)));
+      others_[number].erase(HashedRow(row), before_in_rank_);
     partition.shown.note_place();
     if (size(number) == 0) partitions_.erase(number);
   }
 
-  Contender contender(const Row& row, std::uint64_t arrival) const {
-    return {rank_.order.empty() ? Value() : row[rank_.order.front().column], row, arrival};
-  }
+  Value lead(const Row& row) const { return rank_.order.empty() ? Value() : row[rank_.order.front().column]; }
+  Contender contender(const Row& row, std::uint64_t arrival) const { return {lead(row), row, arrival}; }
 
   std::size_t size(Number partition) const {
     const auto& [skipped, shown] = partitions_[partition];
@@ -95,11 +111,8 @@ class RankStage final : public Stage {
         shown.size() < places_ || (places_ > 0 && !stays_ahead(rank_, shown.rbegin()->row, row));
     const std::uint64_t arrival = ++arrivals_;
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, leads);
+    if (!leads) return keep_in_reserve(partition, row, arrival);
     if (input_updates()) arrivals_of_.push(row, arrival);
-    if (!leads) {
-      if (input_updates()) others_[partition].push(contender(row, arrival), before_in_rank_);
-      return;
-    }
     if (rank_.first > 1) skipped.insert(contender(row, arrival));
     if (skipped.size() < rank_.first && rank_.first > 1) return;
     const auto entering = shown.insert(rank_.first > 1 ? take_last(skipped) : contender(row, arrival)).first;
@@ -108,18 +121,27 @@ class RankStage final : public Stage {
                          shown.size() == 2 && shown.begin()->row == shown.rbegin()->row;
     if (!repeats) announce(shown, entering, true);
     if (shown.size() <= places_) return;
-    Contender last = take_last(shown);
-    if (input_updates()) others_[partition].push(std::move(last), before_in_rank_);
+    const Contender last = take_last(shown);
+    if (input_updates()) arrivals_of_.erase(last.row, last.arrival);
+    keep_in_reserve(partition, last.row, last.arrival);
+  }
+
+  void keep_in_reserve(Number partition, const Row& row, std::uint64_t arrival) {
+    if (input_updates()) others_[partition].push({lead(row), HashedRow(row), arrival}, before_in_rank_);
+  }
+
+  void move_up(Number partition) {
+    Reserve first = others_[partition].pop(before_in_rank_);
+    Contender entering{std::move(first.lead), {}, first.arrival};
+    arrivals_of_.push(first.key.packed.unpack(entering.row), first.arrival);
+    partitions_[partition].shown.insert(std::move(entering));
   }
 
   void remove(Number partition, const Contender& leaving) {
     auto& [skipped, shown] = partitions_[partition];
-    LazyHeap<Contender>& others = others_[partition];
     const bool was_skipped = skipped.erase(leaving) > 0;
-    if (!was_skipped && (shown.empty() || before_in_rank_(*shown.rbegin(), leaving)))
-      return others.erase(leaving.arrival, before_in_rank_);
     if (shown.empty()) return;
-    if (others.size() > 0) shown.insert(others.pop(before_in_rank_));
+    if (others_[partition].size() > 0) move_up(partition);
     const auto gone = was_skipped ? shown.begin() : shown.find(leaving);
     announce(shown, gone, false);
     if (was_skipped) skipped.insert(*gone);
@@ -154,9 +176,9 @@ class RankStage final : public Stage {
   RanksBefore before_in_rank_{&rank_};
   std::size_t places_;  ///< How many are shown.
   KeyMap<Partition> partitions_;
-  /// By partition, the rows after the last place. Only over changing rows, where they may move up.
-  std::vector<LazyHeap<Contender>> others_;
-  QueuesByKey<std::uint64_t> arrivals_of_;
+  // Only over changing rows:
+  std::vector<LazyHeap<Reserve>> others_;   ///< By partition.
+  QueuesByKey<std::uint64_t> arrivals_of_;  ///< The rows that are skipped or shown.
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   std::uint64_t arrivals_ = 0;
   Row key_;

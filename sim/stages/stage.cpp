@@ -27,7 +27,7 @@ Stage::Stage(const Node& node, Runtime& runtime)
 
 void Stage::receive_with_care(std::size_t side, Op op, const Row& row) {
   if (remembers_times_ && adds(op)) times_met_.push(row, now_);
-  const Context met = remembers_times_ && !adds(op) ? times_met_.pop(row) : now_;
+  const Context met = remembers_times_ && !adds(op) ? times_met_.pop(row).value() : now_;
   watch_expiry(expiry_, side, row, now_);
   change(side, op, row, met);
 }

@@ -97,4 +97,10 @@ Row& PackedRow::unpack(Row& row) const {
   return row;
 }
 
+bool PackedRow::operator==(const PackedRow& other) const {
+  Row mine;
+  Row theirs;
+  return bytes_ == other.bytes_ || unpack(mine) == other.unpack(theirs);
+}
+
 }  // namespace tidemark

@@ -18,10 +18,27 @@ class PackedRow {
   /// Overwrites `row`, which can be used again and again, and returns it.
   Row& unpack(Row& row) const;
 
+  /// As their rows are equal.
+  bool operator==(const PackedRow& other) const;
+
   void prefetch() const { prefetch_bytes(bytes_.data(), bytes_.size()); }
 
  private:
   absl::InlinedVector<char, 24> bytes_;
+};
+
+/// A key for Abseil's tables.
+struct HashedRow {
+  explicit HashedRow(const Row& row) : hash(RowHash()(row)), packed(row) {}
+
+  bool operator==(const HashedRow&) const = default;
+  template <class State>
+  friend State AbslHashValue(State state, const HashedRow& row) {
+    return State::combine(std::move(state), row.hash);
+  }
+
+  std::size_t hash;
+  PackedRow packed;
 };
 
 }  // namespace tidemark

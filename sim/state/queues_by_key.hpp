@@ -18,20 +18,27 @@ class QueuesByKey {
     });
   }
 
-  /// The key must have one.
-  Item pop(KeyView key) {
+  std::optional<Item> pop(KeyView key) {
     // What waits in line is newer than anything in a queue.
-    const Number number = queues_.find(key)
-                              .or_else([&] {
-                                line_.flush();
-                                return queues_.find(key);
-                              })
-                              .value();
-    auto& [items, taken] = queues_[number];
+    const std::optional<Number> number = queues_.find(key).or_else([&] {
+      line_.flush();
+      return queues_.find(key);
+    });
+    if (!number) return {};
+    auto& [items, taken] = queues_[*number];
     Item oldest = std::move(items[taken++]);
     if (2 * taken >= items.size()) items.erase(items.begin(), items.begin() + std::exchange(taken, 0));
-    if (items.empty()) queues_.erase(number);
+    if (items.empty()) queues_.erase(*number);
     return oldest;
+  }
+
+  /// It must be there, and is found soonest if it is the newest.
+  void erase(KeyView key, const Item& item) {
+    line_.flush();
+    const Number number = queues_.find(key).value();
+    auto& [items, taken] = queues_[number];
+    items.erase(std::find(items.rbegin(), items.rend(), item).base() - 1);
+    if (items.size() == taken) queues_.erase(number);
   }
 
   /// How many keys have items.

@@ -1,7 +1,6 @@
 // Holds the simulator's containers to the standard library's.
 #include <deque>
 #include <random>
-#include <set>
 
 #include "sim/state/key_map.hpp"
 #include "sim/state/lazy_heap.hpp"
@@ -45,6 +44,8 @@ TEST_CASE("a packed row comes back as it was", "[sim]") {
   CHECK(PackedRow(row).unpack(unpacked) == row);
   CHECK(std::signbit(unpacked[4].real()));
   CHECK(unpacked[6].decimal().scale == 38);
+  CHECK(PackedRow({Value::real(-0.0)}) == PackedRow({Value::real(0.0)}));
+  CHECK(PackedRow(row) != PackedRow(Row(row.size())));
   CHECK(PackedRow(Row()).unpack(unpacked).empty());
 }
 
@@ -95,23 +96,28 @@ TEST_CASE("queues give each key's oldest item, as they grow past the cache and s
   }
 }
 
-TEST_CASE("a lazy heap gives the first item that was not erased", "[sim]") {
+TEST_CASE("a lazy heap gives the first item that was not erased, and erases a key's oldest", "[sim]") {
+  using Rank = std::pair<std::int64_t, std::uint64_t>;
   struct Item {
-    std::int64_t rank = 0;
+    std::int64_t key = 0;
     std::uint64_t arrival = 0;
-    auto operator<=>(const Item&) const = default;
   };
+  const auto before = [](Item a, Item b) { return Rank(a.key / 4, a.arrival) < Rank(b.key / 4, b.arrival); };
   SeededChoices choices;
   LazyHeap<Item> heap;
-  std::set<Item> plain;
+  std::vector<Item> plain;
+  const std::int64_t keys = GENERATE(8, 1000);
   for (std::uint64_t turn = 0; turn < 5000; ++turn) {
     if (plain.empty() || choices.below(2) == 0) {
-      heap.push(*plain.insert({choices.below(50), turn}).first, std::less());
+      heap.push(plain.emplace_back(choices.below(keys), turn), before);
     } else if (choices.below(8) == 0) {
-      REQUIRE(heap.pop(std::less()) == plain.extract(plain.begin()).value());
+      const auto first = std::ranges::min_element(plain, before);
+      REQUIRE(heap.pop(before).arrival == first->arrival);
+      plain.erase(first);
     } else {
-      heap.erase(plain.extract(std::next(plain.begin(), choices.below(std::ssize(plain)))).value().arrival,
-                 std::less());
+      const std::int64_t key = plain[choices.below(std::ssize(plain))].key;
+      heap.erase(key, before);
+      plain.erase(std::ranges::find(plain, key, &Item::key));
     }
     REQUIRE(heap.size() == plain.size());
   }
