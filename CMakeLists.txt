@@ -24,7 +24,7 @@ tidemark_folder(model PUBLIC fmt::fmt
                       PRIVATE absl::btree absl::flat_hash_map absl::inlined_vector absl::strings absl::time Boost::headers
                               ICU::uc ICU::i18n nlohmann_json::nlohmann_json OpenSSL::Crypto)
 tidemark_folder(sql PUBLIC tidemark::model)
-tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::inlined_vector
+tidemark_folder(sim PUBLIC tidemark::model PRIVATE absl::btree absl::cleanup absl::flat_hash_map absl::inlined_vector
                                                    Threads::Threads)
 tidemark_folder(io PUBLIC tidemark::model nlohmann_json::nlohmann_json
                    PRIVATE absl::strings simdjson::simdjson ICU::uc ZLIB::ZLIB Threads::Threads)

@@ -1,8 +1,6 @@
 // Asks for memory before it is needed. A prefetch changes no result, whatever address it is given.
 #pragma once
 
-#include <functional>
-
 #include "model/value.hpp"
 
 namespace tidemark {
@@ -31,15 +29,6 @@ void prefetch(std::span<Item> items) {
 template <bool to_write = false>
 void prefetch_shared(std::span<const Value> values) {
   for (const Value& value : values) prefetch_bytes<to_write>(value.shared_memory(), 48);
-}
-
-/// Visits items whose keys are sought in one of Abseil's tables, which is told of each key a little earlier.
-void for_each_sought(const auto& table, auto&& items, auto key_of, auto visit) {
-  constexpr std::size_t ahead = 12;
-  for (std::size_t at = 0; at < items.size(); ++at) {
-    if (at + ahead < items.size()) table.prefetch(std::invoke(key_of, items[at + ahead]));
-    visit(items[at]);
-  }
 }
 
 }  // namespace tidemark

@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "model/aggregates/accumulators.hpp"
-#include "model/prefetch.hpp"
 
 namespace tidemark {
 namespace {
@@ -17,6 +16,15 @@ struct ValueHash {
 };
 template <class Mapped>
 using ByValue = absl::flat_hash_map<Value, Mapped, ValueHash>;
+
+/// Visits items whose values are sought in `table`, which is told of each a little earlier.
+void for_each_sought(const auto& table, auto&& items, auto value_of, auto visit) {
+  constexpr std::size_t ahead = 12;
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    if (at + ahead < items.size()) table.prefetch(std::invoke(value_of, items[at + ahead]));
+    visit(items[at]);
+  }
+}
 
 /// The one value that wins so far. It cannot retract.
 struct ExtremeState {

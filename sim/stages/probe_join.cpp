@@ -61,10 +61,10 @@ class ProbeJoin final : public Stage {
       versions_.index().prefetch(waiting.key);
     };
     const auto prefetch_key = [&](const Waiting& waiting) {
-      if (const std::optional<Number> key = versions_.guess(waiting.key)) versions_.prefetch(*key);
+      if (const std::optional<Number> key = versions_.index().guess(waiting.key)) versions_.prefetch(*key);
     };
     const auto prefetch_history = [&](const Waiting& waiting) {
-      if (const std::optional<Number> key = versions_.guess(waiting.key)) versions_[*key].prefetch();
+      if (const std::optional<Number> key = versions_.index().guess(waiting.key)) versions_[*key].prefetch();
     };
     while (const auto due = waiting_.pop(is_due, prefetch_index, prefetch_key, prefetch_history)) {
       const auto& [packed, op, key] = due->second;

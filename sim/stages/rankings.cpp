@@ -6,7 +6,6 @@
 #include "sim/stages/attached_windows.hpp"
 #include "sim/state/change_line.hpp"
 #include "sim/state/lazy_heap.hpp"
-#include "sim/state/packed_row.hpp"
 #include "sim/state/prefetchable.hpp"
 
 namespace tidemark {
@@ -21,12 +20,13 @@ struct Contender {
 /// A row after the last place, which may move up.
 struct Reserve {
   Value lead;
-  HashedRow key;
+  PackedRow row;
+  Hash hash = 0;
   std::uint64_t arrival = 0;
 };
 
 const Row& row_of(const Contender& contender, Row& /*spare*/) { return contender.row; }
-const Row& row_of(const Reserve& reserve, Row& spare) { return reserve.key.packed.unpack(spare); }
+const Row& row_of(const Reserve& reserve, Row& spare) { return reserve.row.unpack(spare); }
 
 struct RanksBefore {
   const Rank* rank = nullptr;
@@ -92,7 +92,7 @@ class RankStage final : public Stage {
     else if (const std::optional<std::uint64_t> arrival = arrivals_of_.pop(row))
       remove(number, contender(row, *arrival));
     else
-      others_[number].erase(HashedRow(row), before_in_rank_);
+      others_[number].erase(row, before_in_rank_);
     partition.shown.note_place();
     if (size(number) == 0) partitions_.erase(number);
   }
@@ -127,13 +127,14 @@ class RankStage final : public Stage {
   }
 
   void keep_in_reserve(Number partition, const Row& row, std::uint64_t arrival) {
-    if (input_updates()) others_[partition].push({lead(row), HashedRow(row), arrival}, before_in_rank_);
+    if (input_updates())
+      others_[partition].push({lead(row), PackedRow(row), hash_of(row), arrival}, before_in_rank_);
   }
 
   void move_up(Number partition) {
     Reserve first = others_[partition].pop(before_in_rank_);
     Contender entering{std::move(first.lead), {}, first.arrival};
-    arrivals_of_.push(first.key.packed.unpack(entering.row), first.arrival);
+    arrivals_of_.push(first.row.unpack(entering.row), first.arrival);
     partitions_[partition].shown.insert(std::move(entering));
   }
 

@@ -25,6 +25,11 @@ class HashIndex {
     return number == no_number ? std::nullopt : std::optional(number);
   }
 
+  /// Some number that has this hash. It reads no item.
+  std::optional<Number> guess(Hash hash) const {
+    return find(hash, [](Number /*any*/) { return true; });
+  }
+
   /// `make` gives the number of an item that is not there yet.
   Number find_or_add(Hash hash, auto is_it, auto make) {
     if (size_ * 3 >= slots_.size() * 2) grow();
@@ -44,6 +49,9 @@ class HashIndex {
     slots_[hole] = {};
     --size_;
   }
+
+  /// It keeps room for as many again.
+  void clear() { slots_.assign(std::bit_ceil(std::exchange(size_, 0) * 3 / 2 + 1), {}); }
 
   void prefetch(Hash hash) const {
     if (slots_.empty()) return;

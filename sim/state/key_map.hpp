@@ -47,10 +47,6 @@ class KeyMap {
 
   bool outgrows_cache() const { return size() > 4096; }
   const HashIndex& index() const { return index_; }
-  /// Some key that has this hash. It reads only the index.
-  std::optional<Number> guess(Hash hash) const {
-    return index_.find(hash, [](Number /*any*/) { return true; });
-  }
   void prefetch(Number number) const {
     tidemark::prefetch(key(number));
     if constexpr (maps) tidemark::prefetch(&mapped_[number]);
@@ -85,7 +81,7 @@ class KeyPrefetcher {
     map.index().prefetch(hash);
     coming_[++count_ % ring_size] = {&map, hash};
     if (Coming& first = behind(1); first.map != nullptr) {
-      first.number = first.map->guess(first.hash);
+      first.number = first.map->index().guess(first.hash);
       if (first.number) first.map->prefetch(*first.number);
     }
     if (const Coming& second = behind(2); second.number) prefetch_shared(second.map->key(*second.number));

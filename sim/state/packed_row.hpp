@@ -27,18 +27,4 @@ class PackedRow {
   absl::InlinedVector<char, 24> bytes_;
 };
 
-/// A key for Abseil's tables.
-struct HashedRow {
-  explicit HashedRow(const Row& row) : hash(RowHash()(row)), packed(row) {}
-
-  bool operator==(const HashedRow&) const = default;
-  template <class State>
-  friend State AbslHashValue(State state, const HashedRow& row) {
-    return State::combine(std::move(state), row.hash);
-  }
-
-  std::size_t hash;
-  PackedRow packed;
-};
-
 }  // namespace tidemark

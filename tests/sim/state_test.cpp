@@ -96,28 +96,31 @@ TEST_CASE("queues give each key's oldest item, as they grow past the cache and s
   }
 }
 
-TEST_CASE("a lazy heap gives the first item that was not erased, and erases a key's oldest", "[sim]") {
-  using Rank = std::pair<std::int64_t, std::uint64_t>;
+TEST_CASE("a lazy heap gives the first row that was not erased, and erases the oldest of equals", "[sim]") {
   struct Item {
-    std::int64_t key = 0;
+    std::int64_t number = 0;
     std::uint64_t arrival = 0;
+    PackedRow row{Row{Value::integer(number)}};
+    Hash hash = hash_of(Row{Value::integer(number)});
   };
-  const auto before = [](Item a, Item b) { return Rank(a.key / 4, a.arrival) < Rank(b.key / 4, b.arrival); };
+  const auto before = [](const Item& a, const Item& b) {
+    return std::pair(a.number / 4, a.arrival) < std::pair(b.number / 4, b.arrival);
+  };
   SeededChoices choices;
   LazyHeap<Item> heap;
   std::vector<Item> plain;
-  const std::int64_t keys = GENERATE(8, 1000);
+  const std::int64_t numbers = GENERATE(8, 1000);
   for (std::uint64_t turn = 0; turn < 5000; ++turn) {
     if (plain.empty() || choices.below(2) == 0) {
-      heap.push(plain.emplace_back(choices.below(keys), turn), before);
+      heap.push(plain.emplace_back(choices.below(numbers), turn), before);
     } else if (choices.below(8) == 0) {
       const auto first = std::ranges::min_element(plain, before);
       REQUIRE(heap.pop(before).arrival == first->arrival);
       plain.erase(first);
     } else {
-      const std::int64_t key = plain[choices.below(std::ssize(plain))].key;
-      heap.erase(key, before);
-      plain.erase(std::ranges::find(plain, key, &Item::key));
+      const std::int64_t number = plain[choices.below(std::ssize(plain))].number;
+      heap.erase({Value::integer(number)}, before);
+      plain.erase(std::ranges::find(plain, number, &Item::number));
     }
     REQUIRE(heap.size() == plain.size());
   }
