@@ -51,7 +51,7 @@ class HashIndex {
   }
 
   /// It keeps room for as many again.
-  void clear() { slots_.assign(std::bit_ceil(std::exchange(size_, 0) * 3 / 2 + 1), {}); }
+  void clear() { slots_.assign(std::bit_ceil(std::max(least_slots, std::exchange(size_, 0) * 3 / 2)), {}); }
 
   void prefetch(Hash hash) const {
     if (slots_.empty()) return;
@@ -65,6 +65,8 @@ class HashIndex {
     Number number = no_number;
   };
 
+  static constexpr std::size_t least_slots = 8;  ///< So that one is always vacant, and ends a search.
+
   std::size_t wrap(std::size_t place) const { return place & (slots_.size() - 1); }
   std::size_t home(Hash hash) const { return wrap(hash); }
 
@@ -77,8 +79,7 @@ class HashIndex {
   }
 
   void grow() {
-    for (const Slot slot :
-         std::exchange(slots_, std::vector<Slot>(std::max<std::size_t>(8, 2 * slots_.size()))))
+    for (const Slot slot : std::exchange(slots_, std::vector<Slot>(std::max(least_slots, 2 * slots_.size()))))
       if (slot.number != no_number) slots_[search(slot.hash, [](Number /*other*/) { return false; })] = slot;
   }
 
