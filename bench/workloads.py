@@ -146,6 +146,7 @@ OTHERS = [
         quadratic_in_flink=True,
     ),
     Query("MAX of totals", f"SELECT MAX(CAST(revenue AS BIGINT)) AS n FROM {SHOPS}"),
+    Query("LAST_VALUE of totals", f"SELECT COUNT(*) AS n, LAST_VALUE(revenue) AS latest FROM {SHOPS}"),
     Query(
         "top shops so far",
         f"SELECT shop, CAST(revenue AS BIGINT) AS n FROM {SHOPS} ORDER BY revenue DESC LIMIT 10",
@@ -163,6 +164,12 @@ OTHERS = [
     Query(
         "join",
         f"SELECT a.shop, b.order_id AS n FROM {HALVES.format('orders')} ON a.order_id + 1 = b.order_id",
+    ),
+    Query(
+        "join on a range",
+        f"""SELECT a.shop, b.order_id AS n FROM {HALVES.format("orders")}
+            ON a.shop = b.shop AND b.order_id BETWEEN a.order_id - 5 AND a.order_id + 5""",
+        quadratic_in_flink=True,
     ),
     Query(
         "IN",

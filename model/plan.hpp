@@ -169,6 +169,12 @@ struct Join {
     bool matches_null = false;
   };
 
+  /// Over one input.
+  struct Extent {
+    Expr low;
+    Expr high;
+  };
+
   // Arrays hold the left input's part, then the right one's.
   struct Regular {
     std::array<Millis, 2> ttl{};
@@ -198,6 +204,9 @@ struct Join {
   std::variant<Regular, Windowed, Interval, Temporal, Lookup> timing;
   /// Where there are no `keys`, as in NOT IN: `condition` is false if its sides differ and neither is NULL.
   std::optional<Key> loose_key;
+  /// Of a regular join: `condition` is false if one row's low is above the other's high, and neither is NULL
+  /// or NaN. Then it can fail only where one of these or of the keys does.
+  std::optional<std::array<Extent, 2>> extents;
 
   bool pads(std::size_t side) const { return kind == Full || kind == (side == 0 ? Left : Right); }
   bool only_tests() const { return kind == Semi || kind == Anti || kind == Mark; }

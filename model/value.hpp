@@ -11,6 +11,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cmath>
 #include <compare>
 #include <cstdint>
 #include <cstring>
@@ -86,6 +87,7 @@ class Value {
 
   Kind kind() const { return static_cast<Kind>(tail_ >> 56); }
   bool is_null() const { return tail_ == 0; }
+  bool is_nan() const { return kind() == Kind::Real && std::isnan(real()); }
   bool is_true() const { return kind() == Kind::Integer && low_ != 0; }
   bool is_false() const { return kind() == Kind::Integer && low_ == 0; }
 

@@ -10,21 +10,61 @@
 namespace tidemark {
 namespace {
 
-std::vector<Join::Key> equalities(const Expr& condition, std::size_t width) {
+/// The operands of a comparison between the two inputs, each over its own.
+struct Across {
+  std::array<Expr, 2> sides;
+  bool mirrored = false;  ///< The right input's was written first.
+};
+
+std::optional<Across> across(const Expr& first, const Expr& second, std::size_t width) {
   const auto is_left = [=](std::size_t column) { return column < width; };
   const auto only_reads = [&](const Expr& expr, bool left) {
     return reads_any(expr, is_left) == left && reads_any(expr, std::not_fn(is_left)) != left;
   };
+  const bool mirrored = only_reads(first, false);
+  const Expr& left = mirrored ? second : first;
+  const Expr& right = mirrored ? first : second;
+  if (!only_reads(left, true) || !only_reads(right, false)) return {};
+  return Across{{left, shift_columns(right, -static_cast<std::ptrdiff_t>(width))}, mirrored};
+}
+
+std::vector<Join::Key> equalities(const Expr& condition, std::size_t width) {
   std::vector<Join::Key> keys;
   for (const Expr& each : conjuncts(condition)) {
     if (!each.is_call("=") && !each.is_call("IS NOT DISTINCT FROM")) continue;
-    for (const std::size_t left : {0U, 1U})
-      if (only_reads(each.arguments[left], true) && only_reads(each.arguments[1 - left], false))
-        keys.push_back({{each.arguments[left],
-                         shift_columns(each.arguments[1 - left], -static_cast<std::ptrdiff_t>(width))},
-                        !each.is_call("=")});
+    if (const std::optional<Across> equal = across(each.arguments[0], each.arguments[1], width))
+      keys.push_back({equal->sides, !each.is_call("=")});
   }
   return keys;
+}
+
+/// Also the one in `a < b OR b IS NULL`.
+std::optional<Inequality> inequality_unless_null(const Expr& condition) {
+  if (!condition.is_call("OR") || condition.arguments.size() != 2) return as_inequality(condition);
+  const bool null_first = condition.arguments[0].is_call("IS NULL");
+  const Expr& null_test = condition.arguments[null_first ? 0 : 1];
+  const std::optional<Inequality> test = as_inequality(condition.arguments[null_first ? 1 : 0]);
+  const auto is_tested = [&](const Expr* side) { return *side == null_test.arguments.front(); };
+  return test && null_test.is_call("IS NULL") && std::ranges::any_of(test->sides, is_tested) ? test
+                                                                                             : std::nullopt;
+}
+
+std::optional<std::array<Join::Extent, 2>> extents(const Expr& condition, std::size_t width) {
+  std::array<std::optional<Across>, 2> limits;  // By the input that must be the lower.
+  for (const Expr& each : conjuncts(condition)) {
+    const std::optional<Inequality> test = inequality_unless_null(each);
+    const std::optional<Across> limit =
+        test && test->name != "=" ? across(*test->sides[0], *test->sides[1], width) : std::nullopt;
+    const std::size_t lower = limit && test->name.starts_with('<') == limit->mirrored ? 1 : 0;
+    if (limit && !limits[lower])
+      limits[lower] = limit;
+    else if (!cannot_fail(each) && equalities(each, width).empty())
+      return {};
+    if (limits[0] && limits[1])
+      return std::array{Join::Extent{limits[0]->sides[0], limits[1]->sides[0]},
+                        Join::Extent{limits[1]->sides[1], limits[0]->sides[1]}};
+  }
+  return {};
 }
 
 std::optional<Join::Key> loose_equality(const Expr& condition, std::size_t width) {
@@ -252,6 +292,7 @@ void plan_join(Node& node, const std::vector<Table>& tables) {
     for (Node& input : node.inputs) input = with_clock_read(std::move(input));
     std::ranges::for_each(node.columns, make_plain);
     if (join.keys.empty()) join.loose_key = loose_equality(join.condition, width);
+    if (!join.loose_key) join.extents = extents(join.condition, width);
     node.updating |= join.kind != Join::Inner && join.kind != Join::Semi;
     return;
   }

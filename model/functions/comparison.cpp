@@ -1,6 +1,5 @@
 // Comparisons. Their arguments are first given one representation, so that comparing the Values is enough.
 #include <algorithm>
-#include <cmath>
 
 #include "model/decimal.hpp"
 #include "model/functions/cast.hpp"
@@ -86,15 +85,13 @@ Type compared_with_list(Call& call) {
   return compared(call);
 }
 
-bool is_nan(const Value& value) { return value.kind() == Value::Kind::Real && std::isnan(value.real()); }
-
 /// NaN is neither less than, equal to nor greater than anything.
 template <bool less, bool equal, bool greater>
 Value compare_arguments(const Expr& call, const Row& row, const Context& context) {
   const Value a = evaluate(call.arguments[0], row, context);
   const Value b = evaluate(call.arguments[1], row, context);
   if (a.is_null() || b.is_null()) return {};
-  if (is_nan(a) || is_nan(b)) return Value::boolean(less && greater);
+  if (a.is_nan() || b.is_nan()) return Value::boolean(less && greater);
   if (less == greater) return Value::boolean((a == b) == equal);
   const auto order = a <=> b;
   return Value::boolean(order < 0 ? less : order > 0 ? greater : equal);

@@ -2,6 +2,7 @@
 #include "model/rows.hpp"
 #include "sim/stages/join_rows.hpp"
 #include "sim/stages/stage.hpp"
+#include "sim/state/range_sets.hpp"
 
 namespace tidemark {
 namespace {
@@ -43,6 +44,19 @@ class RegularJoin final : public Stage {
     return true;
   }
 
+  /// If that fails, the row is tested with every other, and the query fails where the model's does.
+  ValueRange range_of(std::size_t side, const Row& row) const {
+    const auto end = [&](const Expr& expr) {
+      const Value value = evaluate(expr, row, {});
+      return value.is_nan() ? Value() : value;
+    };
+    try {
+      return {end((*join_.extents)[side].low), end((*join_.extents)[side].high)};
+    } catch (const QueryFailure&) {
+      return {};
+    }
+  }
+
   /// Rows that are only tested become copies of each other once the columns that play no part are blank.
   const Row& essence(const Row& row) {
     essence_ = row;
@@ -54,14 +68,22 @@ class RegularJoin final : public Stage {
     const Row& row = side == 1 && !untested_.empty() ? essence(given) : given;
     const bool has_key = find_key(side, row);
     const Number key = has_key ? rows_.keys.add(key_).first : 0;
+    if (join_.extents) range_ = range_of(side, row);
     const std::size_t matches = has_key ? meet_all(side, op, key, row) : 0;
     emit_unpaired(side, row, matches > 0, join_.pads(side) ? plain_op(op) : op);
     if (!has_key) return;
-    if (!adds(op)) return rows_.remove(side, key, row);
+    if (!adds(op)) return remove(side, key, row, false);
     if (expiry_[side].restarts()) expiry_[side].visit(row, now_.clock, true);
     JoinRows::Held& held = rows_.add(side, key, row);
     held.matches = matches;
     if (matches == 0) ++held.unmatched;
+    if (join_.extents && held.copies == 1) ranges_[side].add(key, *rows_.sides[side].find(key, row), range_);
+  }
+
+  void remove(std::size_t side, Number key, const Row& row, bool all) {
+    if (join_.extents && (all || rows_.copies(side, key, row) == 1))
+      ranges_[side].erase(key, *rows_.sides[side].find(key, row));
+    rows_.remove(side, key, row, all);
   }
 
   static Op plain_op(Op op) { return adds(op) ? Op::Insert : Op::Delete; }
@@ -78,11 +100,29 @@ class RegularJoin final : public Stage {
     if (is_tested && !may_flip) return 0;
     RowSets<JoinRows::Held>& others = rows_.sides[1 - side];
     std::size_t matches = 0;
-    for_each_candidate(others, key, [&](Number other) {
+    const bool needs_all = side == 1 || !one_match_is_enough_;
+    const auto visit = [&](Number other) {
       matches += meet(side, op, row, others.row(other).unpack(other_), others[other], may_flip) ? 1 : 0;
-      return matches == 0 || side == 1 || !one_match_is_enough_;
-    });
+      return matches == 0 || needs_all;
+    };
+    if (!join_.extents)
+      for_each_candidate(others, key, visit);
+    else if (needs_all)
+      std::ranges::for_each(overlapping(ranges_[1 - side], key), visit);
+    else
+      ranges_[1 - side].for_each_overlap(key, range_, visit);
     return matches;
+  }
+
+  /// In the order in which they came.
+  const std::vector<Number>& overlapping(const RangeSets& others, Number key) {
+    overlapping_.clear();
+    others.for_each_overlap(key, range_, [&](Number other) {
+      overlapping_.push_back(other);
+      return true;
+    });
+    std::ranges::sort(overlapping_, {}, [&](Number other) { return others.arrival(other); });
+    return overlapping_;
   }
 
   /// Stops when `visit` gives false.
@@ -126,16 +166,19 @@ class RegularJoin final : public Stage {
 
   void forget(std::size_t side, const Row& row) override {
     find_key(side, row);
-    rows_.remove(side, rows_.keys.find(key_).value(), row, true);
+    remove(side, rows_.keys.find(key_).value(), row, true);
   }
   void describe(OperatorState& state) override { state.entries = rows_.size(); }
 
   const Join& join_;
   bool one_match_is_enough_;  ///< For a left row, which then has no exact count of them.
   JoinRows rows_;
+  std::array<RangeSets, 2> ranges_;  ///< Of those rows, if the join has extents.
   KeyPrefetcher<KeyMap<>> prefetcher_;
   Columns untested_;  ///< Of the right input.
   Row key_;
+  ValueRange range_;
+  std::vector<Number> overlapping_;
   Row essence_;
   Row other_;
   Row pair_;

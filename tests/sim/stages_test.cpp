@@ -29,11 +29,14 @@ std::vector<Step> long_stream(bool retracts) {
   return steps;
 }
 
+Plan over_long_stream(const std::string& query, bool retracts, int delay) {
+  return compile("CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '" +
+                 std::to_string(delay) + "' SECOND)" +
+                 (retracts ? " WITH ('changelog-mode' = 'I,UB,UA,D');" : ";") + query);
+}
+
 void check_over_long_stream(const std::string& query, bool retracts, int delay) {
-  const Plan plan =
-      compile("CREATE TABLE t (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '" +
-              std::to_string(delay) + "' SECOND)" +
-              (retracts ? " WITH ('changelog-mode' = 'I,UB,UA,D');" : ";") + query);
+  const Plan plan = over_long_stream(query, retracts, delay);
   const std::vector<Step> steps = long_stream(retracts);
   const Answer answer = simulate(plan, steps);
   INFO(query << ", delay " << delay << (retracts ? ", with retractions" : ""));
@@ -53,6 +56,8 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
       "window_end",
       "SELECT v, n " + ranked + "WHERE n <= 30", "SELECT v, n " + ranked + "WHERE n BETWEEN 12 AND 25",
       "SELECT v FROM t ORDER BY v DESC LIMIT 20 OFFSET 15",
+      "SELECT a.v, b.v FROM t a LEFT JOIN t b ON a.k = b.k AND a.v > b.v AND a.v <= b.v + 4",
+      "SELECT v / 30 AS few, k FROM t ORDER BY few, k DESC LIMIT 25 OFFSET 5",
       "SELECT v FROM t WHERE v / 10 IN (SELECT v / 20 FROM t WHERE k = 0)",
       "SELECT v FROM t WHERE NULLIF(v / 4, 3) NOT IN (SELECT NULLIF(v / 3, 30) FROM t WHERE k = 0)",
       "SELECT v FROM t a WHERE NOT EXISTS (SELECT * FROM t b WHERE a.v / 5 = b.v / 5 AND b.k = 1)",
@@ -84,6 +89,30 @@ TEST_CASE("an OVER by an ordinary column revises every row that it must", "[sim]
   check_over_long_stream("SELECT v, " + call + " OVER (PARTITION BY k ORDER BY " + order +
                              ") FROM (SELECT *, NULLIF(SECOND(ts) / 3, 5) AS tied FROM t)",
                          true, 5);
+}
+
+TEST_CASE("a join on a range emits what it does when it tests every pair", "[sim]") {
+  const std::string condition = GENERATE(
+      "a.v BETWEEN b.v - 3 AND b.v + 3", "a.k = b.k AND b.v < a.v + 9 AND NOT (a.v / 2 >= b.v)",
+      "a.v >= b.v AND (a.v < NULLIF(b.v / 9 * 9 + 5, 95) OR NULLIF(b.v / 9 * 9 + 5, 95) IS NULL)",
+      "NULLIF(a.v / 4, 3) <= b.v / 4 AND b.v / 4 <= NULLIF(a.v / 4, 5)",
+      "NOT (SQRT(a.v - 5) > SQRT(b.v)) AND NOT (SQRT(a.v) < SQRT(b.v - 5))",
+      "CAST(a.v AS STRING) >= CAST(b.v AS STRING) AND a.v * 1.5 < b.v",
+      "a.v > b.v + 100 AND a.v < 500 / (b.v - 126) + 200", "a.v > b.v + 20 AND a.v < 50 / (b.v - 7) + 30");
+  const std::string query =
+      GENERATE_COPY("SELECT a.v, b.v FROM t a JOIN t b ON " + condition,
+                    "SELECT a.v, b.v FROM t a FULL JOIN t b ON " + condition,
+                    "SELECT v FROM t a WHERE NOT EXISTS (SELECT * FROM t b WHERE " + condition + ")");
+  const bool retracts = GENERATE(false, true);
+  Plan plan = over_long_stream(query, retracts, 5);
+  const Answer indexed = simulate(plan, long_stream(retracts));
+  Node* node = &plan.root;
+  while (node->as<Join>() == nullptr) node = &node->inputs.front();
+  INFO(query << (retracts ? ", with retractions" : ""));
+  REQUIRE(std::exchange(node->as<Join>()->extents, std::nullopt).has_value());
+  const Answer plain = simulate(plan, long_stream(retracts));
+  CHECK(indexed.fails == plain.fails);
+  CHECK(indexed.changelog == plain.changelog);
 }
 
 TEST_CASE("the simulator's short cuts give the model's very answer", "[sim]") {

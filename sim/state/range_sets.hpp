@@ -1,0 +1,66 @@
+// Many sets of ranges, in which those that overlap another range are found without a look at the rest.
+#pragma once
+
+#include "model/value.hpp"
+#include "sim/state/shelf.hpp"
+
+namespace tidemark {
+
+/// It includes both ends. A NULL end is open.
+struct ValueRange {
+  Value low;
+  Value high;
+};
+
+/// Sets are known by number, and start empty. The caller numbers the ranges, across all sets. Each set is an
+/// interval tree, balanced as a treap.
+class RangeSets {
+ public:
+  void add(Number set, Number number, ValueRange range);
+  /// It must be there.
+  void erase(Number set, Number number);
+
+  /// Visits the numbers of the ranges that start by the end of `sought`, and end no sooner than it starts,
+  /// until `visit` gives false.
+  void for_each_overlap(Number set, const ValueRange& sought, auto visit) const {
+    if (set < roots_.size()) search(roots_[set], sought, visit);
+  }
+  /// It grows with each `add`.
+  std::uint64_t arrival(Number number) const { return nodes_[number].arrival; }
+
+ private:
+  struct TreeNode {
+    ValueRange range;
+    Value furthest;  ///< The highest end here and below.
+    std::uint64_t arrival = 0;
+    std::array<Number, 2> children{no_number, no_number};
+  };
+
+  static bool reaches(const Value& high, const Value& low) { return high.is_null() || low <= high; }
+  static void extend(Value& furthest, const Value& high) {
+    if (high.is_null() || !reaches(furthest, high)) furthest = high;
+  }
+
+  bool search(Number top, const ValueRange& sought, auto& visit) const {
+    if (top == no_number || !reaches(nodes_[top].furthest, sought.low)) return true;
+    const auto& [range, furthest, arrival, children] = nodes_[top];
+    if (!search(children[0], sought, visit)) return false;
+    if (!reaches(sought.high, range.low)) return true;
+    return (!reaches(range.high, sought.low) || visit(top)) && search(children[1], sought, visit);
+  }
+
+  /// These take the top of a tree, and give its new one.
+  Number with(Number top, Number number);
+  Number without(Number top, Number number);
+  Number united(Number earlier, Number later);
+  Number adopting(Number top, std::size_t side, Number child);
+
+  std::size_t side_for(Number top, Number number) const;
+  bool lies_above(Number a, Number b) const;
+
+  Shelf<TreeNode> nodes_;
+  std::vector<Number> roots_;  ///< By set.
+  std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace tidemark
