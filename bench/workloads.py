@@ -146,7 +146,7 @@ OTHERS = [
         quadratic_in_flink=True,
     ),
     Query("MAX of totals", f"SELECT MAX(CAST(revenue AS BIGINT)) AS n FROM {SHOPS}"),
-    Query("LAST_VALUE of totals", f"SELECT COUNT(*) AS n, LAST_VALUE(revenue) AS latest FROM {SHOPS}"),
+    Query("LAST_VALUE of totals", f"SELECT LAST_VALUE(CAST(revenue AS BIGINT)) AS n FROM {SHOPS}"),
     Query(
         "top shops so far",
         f"SELECT shop, CAST(revenue AS BIGINT) AS n FROM {SHOPS} ORDER BY revenue DESC LIMIT 10",

@@ -68,7 +68,6 @@ class RegularJoin final : public Stage {
     const Row& row = side == 1 && !untested_.empty() ? essence(given) : given;
     const bool has_key = find_key(side, row);
     const Number key = has_key ? rows_.keys.add(key_).first : 0;
-    if (join_.extents) range_ = range_of(side, row);
     const std::size_t matches = has_key ? meet_all(side, op, key, row) : 0;
     emit_unpaired(side, row, matches > 0, join_.pads(side) ? plain_op(op) : op);
     if (!has_key) return;
@@ -77,11 +76,12 @@ class RegularJoin final : public Stage {
     JoinRows::Held& held = rows_.add(side, key, row);
     held.matches = matches;
     if (matches == 0) ++held.unmatched;
-    if (join_.extents && held.copies == 1) ranges_[side].add(key, *rows_.sides[side].find(key, row), range_);
+    if (!ranges_[side].is_empty(key) && held.copies == 1)
+      ranges_[side].add(key, *rows_.sides[side].find(key, row), range_of(side, row));
   }
 
   void remove(std::size_t side, Number key, const Row& row, bool all) {
-    if (join_.extents && (all || rows_.copies(side, key, row) == 1))
+    if (!ranges_[side].is_empty(key) && (all || rows_.copies(side, key, row) == 1))
       ranges_[side].erase(key, *rows_.sides[side].find(key, row));
     rows_.remove(side, key, row, all);
   }
@@ -105,24 +105,35 @@ class RegularJoin final : public Stage {
       matches += meet(side, op, row, others.row(other).unpack(other_), others[other], may_flip) ? 1 : 0;
       return matches == 0 || needs_all;
     };
-    if (!join_.extents)
-      for_each_candidate(others, key, visit);
-    else if (needs_all)
-      std::ranges::for_each(overlapping(ranges_[1 - side], key), visit);
+    if (join_.extents && index_if_many(1 - side, key))
+      for_each_overlap(ranges_[1 - side], key, range_of(side, row), needs_all, visit);
     else
-      ranges_[1 - side].for_each_overlap(key, range_, visit);
+      for_each_candidate(others, key, visit);
     return matches;
   }
 
-  /// In the order in which they came.
-  const std::vector<Number>& overlapping(const RangeSets& others, Number key) {
+  /// Says whether the key's rows are in `ranges_`. A few are tested sooner one by one.
+  bool index_if_many(std::size_t side, Number key) {
+    constexpr std::size_t few = 8;
+    if (!ranges_[side].is_empty(key)) return true;
+    const RowSets<JoinRows::Held>& rows = rows_.sides[side];
+    if (!rows.has_more_than(key, few)) return false;
+    for (Number row = rows.first(key); row != no_number; row = rows.next(row))
+      ranges_[side].add(key, row, range_of(side, rows.row(row).unpack(other_)));
+    return true;
+  }
+
+  /// If it `needs_all`, they come in the order of their arrival.
+  void for_each_overlap(const RangeSets& others, Number key, const ValueRange& range, bool needs_all,
+                        auto visit) {
     overlapping_.clear();
-    others.for_each_overlap(key, range_, [&](Number other) {
+    others.for_each_overlap(key, range, [&](RangeSets::Member other) {
+      if (!needs_all) return visit(other.number);
       overlapping_.push_back(other);
       return true;
     });
-    std::ranges::sort(overlapping_, {}, [&](Number other) { return others.arrival(other); });
-    return overlapping_;
+    std::ranges::sort(overlapping_, {}, &RangeSets::Member::arrival);
+    for (const RangeSets::Member other : overlapping_) visit(other.number);
   }
 
   /// Stops when `visit` gives false.
@@ -173,12 +184,11 @@ class RegularJoin final : public Stage {
   const Join& join_;
   bool one_match_is_enough_;  ///< For a left row, which then has no exact count of them.
   JoinRows rows_;
-  std::array<RangeSets, 2> ranges_;  ///< Of those rows, if the join has extents.
+  std::array<RangeSets, 2> ranges_;  ///< Of all of a key's rows, or of none.
   KeyPrefetcher<KeyMap<>> prefetcher_;
   Columns untested_;  ///< Of the right input.
   Row key_;
-  ValueRange range_;
-  std::vector<Number> overlapping_;
+  std::vector<RangeSets::Member> overlapping_;
   Row essence_;
   Row other_;
   Row pair_;

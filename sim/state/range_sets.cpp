@@ -1,38 +1,37 @@
 #include "sim/state/range_sets.hpp"
 
-#include <tuple>
-
 namespace tidemark {
 
 void RangeSets::add(Number set, Number number, ValueRange range) {
   if (set >= roots_.size()) roots_.resize(set + 1, no_number);
-  while (number >= nodes_.extent()) nodes_.take();
+  if (number >= node_of_.size()) node_of_.resize(number + 1);
+  const Number node = node_of_[number] = nodes_.take();
   const Value furthest = range.high;
-  nodes_[number] = {std::move(range), furthest, ++arrivals_};
-  roots_[set] = with(roots_[set], number);
+  nodes_[node] = {std::move(range), furthest, {++arrivals_, number}};
+  roots_[set] = with(roots_[set], node);
 }
 
 void RangeSets::erase(Number set, Number number) {
-  roots_[set] = without(roots_[set], number);
-  nodes_[number] = {};
+  roots_[set] = without(roots_[set], node_of_[number]);
+  nodes_.give_back(node_of_[number]);
 }
 
-Number RangeSets::with(Number top, Number number) {
-  if (top == no_number) return number;
-  const std::size_t side = side_for(top, number);
-  const Number child = with(nodes_[top].children[side], number);
-  if (lies_above(child, top))
+Number RangeSets::with(Number top, Number node) {
+  if (top == no_number) return node;
+  const std::size_t side = side_for(top, node);
+  const Number child = with(nodes_[top].children[side], node);
+  if (child == node && lies_above(child, top))
     return adopting(child, 1 - side, adopting(top, side, nodes_[child].children[1 - side]));
   nodes_[top].children[side] = child;
-  extend(nodes_[top].furthest, nodes_[number].range.high);
+  extend(nodes_[top].furthest, nodes_[node].range.high);
   return top;
 }
 
-Number RangeSets::without(Number top, Number number) {
+Number RangeSets::without(Number top, Number node) {
   const std::array<Number, 2>& children = nodes_[top].children;
-  if (top == number) return united(children[0], children[1]);
-  const std::size_t side = side_for(top, number);
-  return adopting(top, side, without(children[side], number));
+  if (top == node) return united(children[0], children[1]);
+  const std::size_t side = side_for(top, node);
+  return adopting(top, side, without(children[side], node));
 }
 
 Number RangeSets::united(Number earlier, Number later) {
@@ -51,9 +50,9 @@ Number RangeSets::adopting(Number top, std::size_t side, Number child) {
   return top;
 }
 
-std::size_t RangeSets::side_for(Number top, Number number) const {
-  const auto place = [&](Number each) { return std::tie(nodes_[each].range.low, nodes_[each].arrival); };
-  return place(number) < place(top) ? 0 : 1;
+std::size_t RangeSets::side_for(Number top, Number node) const {
+  const std::weak_ordering order = nodes_[node].range.low <=> nodes_[top].range.low;
+  return order < 0 || (order == 0 && arrival(node) < arrival(top)) ? 0 : 1;
 }
 
 bool RangeSets::lies_above(Number a, Number b) const {

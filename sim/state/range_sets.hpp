@@ -16,23 +16,27 @@ struct ValueRange {
 /// interval tree, balanced as a treap.
 class RangeSets {
  public:
+  struct Member {
+    std::uint64_t arrival = 0;  ///< It grows with each `add`.
+    Number number = 0;
+  };
+
+  bool is_empty(Number set) const { return set >= roots_.size() || roots_[set] == no_number; }
   void add(Number set, Number number, ValueRange range);
   /// It must be there.
   void erase(Number set, Number number);
 
-  /// Visits the numbers of the ranges that start by the end of `sought`, and end no sooner than it starts,
+  /// Visits the members that start by the end of `sought`, and end no sooner than it starts,
   /// until `visit` gives false.
   void for_each_overlap(Number set, const ValueRange& sought, auto visit) const {
-    if (set < roots_.size()) search(roots_[set], sought, visit);
+    if (!is_empty(set)) search(roots_[set], sought, visit);
   }
-  /// It grows with each `add`.
-  std::uint64_t arrival(Number number) const { return nodes_[number].arrival; }
 
  private:
   struct TreeNode {
     ValueRange range;
     Value furthest;  ///< The highest end here and below.
-    std::uint64_t arrival = 0;
+    Member member;
     std::array<Number, 2> children{no_number, no_number};
   };
 
@@ -43,23 +47,25 @@ class RangeSets {
 
   bool search(Number top, const ValueRange& sought, auto& visit) const {
     if (top == no_number || !reaches(nodes_[top].furthest, sought.low)) return true;
-    const auto& [range, furthest, arrival, children] = nodes_[top];
+    const auto& [range, furthest, member, children] = nodes_[top];
     if (!search(children[0], sought, visit)) return false;
     if (!reaches(sought.high, range.low)) return true;
-    return (!reaches(range.high, sought.low) || visit(top)) && search(children[1], sought, visit);
+    return (!reaches(range.high, sought.low) || visit(member)) && search(children[1], sought, visit);
   }
 
   /// These take the top of a tree, and give its new one.
-  Number with(Number top, Number number);
-  Number without(Number top, Number number);
+  Number with(Number top, Number node);
+  Number without(Number top, Number node);
   Number united(Number earlier, Number later);
   Number adopting(Number top, std::size_t side, Number child);
 
-  std::size_t side_for(Number top, Number number) const;
+  std::uint64_t arrival(Number node) const { return nodes_[node].member.arrival; }
+  std::size_t side_for(Number top, Number node) const;
   bool lies_above(Number a, Number b) const;
 
   Shelf<TreeNode> nodes_;
-  std::vector<Number> roots_;  ///< By set.
+  std::vector<Number> roots_;    ///< By set.
+  std::vector<Number> node_of_;  ///< By number.
   std::uint64_t arrivals_ = 0;
 };
 

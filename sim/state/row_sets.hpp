@@ -12,6 +12,11 @@ template <class Mapped>
 class RowSets {
  public:
   bool is_empty(Number set) const { return first(set) == no_number; }
+  bool has_more_than(Number set, std::size_t count) const {
+    Number number = first(set);
+    for (; number != no_number && count > 0; --count) number = next(number);
+    return number != no_number;
+  }
   /// Of all sets.
   std::size_t size() const { return entries_.size(); }
   /// A number below it that is not in use has a default `Mapped`.
