@@ -40,7 +40,7 @@ class RangeSets {
     std::array<Number, 2> children{no_number, no_number};
   };
 
-  static bool reaches(const Value& high, const Value& low) { return high.is_null() || low <= high; }
+  static bool reaches(const Value& end, const Value& point) { return end.is_null() || point <= end; }
   static void extend(Value& furthest, const Value& high) {
     if (high.is_null() || !reaches(furthest, high)) furthest = high;
   }
