@@ -78,7 +78,7 @@ std::weak_ordering Value::compare(const Value& a, const Value& b) {
 std::size_t Value::hash_by_content() const {
   if (kind() == Kind::Text) return high_;
   if (kind() == Kind::List) return RowHash{}(list());
-  if (kind() == Kind::Real) return std::isnan(real()) ? 0 : std::hash<double>{}(real());
+  if (kind() == Kind::Real) return is_nan() ? 0 : std::hash<double>{}(real());
   Int128 digits = decimal().unscaled;  // Without trailing zeros, since 1.0 equals 1.00.
   while (digits != 0 && digits % 10 == 0) digits /= 10;
   return static_cast<std::size_t>(digits);

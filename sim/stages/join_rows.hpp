@@ -24,24 +24,20 @@ struct JoinRows {
     std::size_t unmatched = 0;  ///< Copies without a match: all or none, unless partners have expired.
   };
 
-  std::size_t copies(std::size_t side, Number key, const Row& row) {
-    const std::optional<Number> found = sides[side].find(key, row);
-    return found ? sides[side][*found].copies : 0;
+  Number add(std::size_t side, Number key, const Row& row) {
+    const Number number = sides[side].add(key, row);
+    ++sides[side][number].copies;
+    return number;
   }
 
-  Held& add(std::size_t side, Number key, const Row& row) {
-    Held& held = sides[side][sides[side].add(key, row)];
-    ++held.copies;
-    return held;
-  }
-
-  /// Removes one copy, or `all` of them.
-  void remove(std::size_t side, Number key, const Row& row, bool all = false) {
-    const Number number = sides[side].find(key, row).value();
-    Held& held = sides[side][number];
+  /// Removes one copy, or `all` of them, and says whether the row is gone.
+  bool remove(std::size_t side, Number key, Number row, bool all = false) {
+    Held& held = sides[side][row];
     held.unmatched = std::min(held.unmatched, --held.copies);
-    if (held.copies == 0 || all) sides[side].erase(number);
+    if (held.copies > 0 && !all) return false;
+    sides[side].erase(row);
     if (sides[0].is_empty(key) && sides[1].is_empty(key)) keys.erase(key);
+    return true;
   }
 
   std::size_t size() const { return sides[0].size() + sides[1].size(); }

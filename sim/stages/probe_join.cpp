@@ -43,7 +43,10 @@ class ProbeJoin final : public Stage {
       return;
     } else if (temporal_ == nullptr) {
       const Number key = table_.keys.add(key_).first;
-      adds(op) ? void(table_.add(1, key, row)) : table_.remove(1, key, row);
+      if (adds(op))
+        table_.add(1, key, row);
+      else
+        table_.remove(1, key, table_.sides[1].find(key, row).value());
     } else if (adds(op)) {
       auto& history = versions_[key_];
       const auto [version, is_new] = history.try_emplace(time(1, row));

@@ -1,8 +1,8 @@
 // Regular joins.
 #include "model/rows.hpp"
 #include "sim/stages/join_rows.hpp"
+#include "sim/stages/range_index.hpp"
 #include "sim/stages/stage.hpp"
-#include "sim/state/range_sets.hpp"
 
 namespace tidemark {
 namespace {
@@ -17,6 +17,8 @@ class RegularJoin final : public Stage {
     for (std::size_t column = 0; join.only_tests() && column < node.inputs[1].columns.size(); ++column)
       if (!reads_any(join.condition, [&](std::size_t read) { return read == left + column; }))
         untested_.push_back(column);
+    for (std::size_t side = 0; join.extents && side < 2; ++side)
+      ranges_.emplace_back((*join.extents)[side], rows_.sides[side]);
   }
 
   bool wants_hints() const override { return rows_.keys.outgrows_cache(); }
@@ -26,6 +28,7 @@ class RegularJoin final : public Stage {
         rows_.keys, hash_of(key_),
         [&](Number key) {
           for (const auto& sets : rows_.sides) sets.prefetch_set(key);
+          for (const RangeIndex& ranges : ranges_) ranges.prefetch(key);
         },
         [&](Number key) {
           for (const auto& sets : rows_.sides) sets.prefetch_first_row(key);
@@ -44,19 +47,6 @@ class RegularJoin final : public Stage {
     return true;
   }
 
-  /// If that fails, the row is tested with every other, and the query fails where the model's does.
-  ValueRange range_of(std::size_t side, const Row& row) const {
-    const auto end = [&](const Expr& expr) {
-      const Value value = evaluate(expr, row, {});
-      return value.is_nan() ? Value() : value;
-    };
-    try {
-      return {end((*join_.extents)[side].low), end((*join_.extents)[side].high)};
-    } catch (const QueryFailure&) {
-      return {};
-    }
-  }
-
   /// Rows that are only tested become copies of each other once the columns that play no part are blank.
   const Row& essence(const Row& row) {
     essence_ = row;
@@ -66,37 +56,36 @@ class RegularJoin final : public Stage {
 
   void change(std::size_t side, Op op, const Row& given, const Context& /*met*/) override {
     const Row& row = side == 1 && !untested_.empty() ? essence(given) : given;
-    const bool has_key = find_key(side, row);
-    const Number key = has_key ? rows_.keys.add(key_).first : 0;
-    const std::size_t matches = has_key ? meet_all(side, op, key, row) : 0;
-    emit_unpaired(side, row, matches > 0, join_.pads(side) ? plain_op(op) : op);
-    if (!has_key) return;
-    if (!adds(op)) return remove(side, key, row, false);
+    const Op unpaired_op = join_.pads(side) ? plain_op(op) : op;
+    if (!find_key(side, row)) return emit_unpaired(side, row, false, unpaired_op);
+    if (join_.extents) range_ = ranges_[side].range_of(row);
+    const Number key = rows_.keys.add(key_).first;
+    const Number number = adds(op) ? rows_.add(side, key, row) : rows_.sides[side].find(key, row).value();
+    JoinRows::Held& held = rows_.sides[side][number];
+    const std::size_t matches = meet_all(side, op, key, row, held.copies == 1);
+    emit_unpaired(side, row, matches > 0, unpaired_op);
+    if (!adds(op)) return remove(side, key, number, false);
     if (expiry_[side].restarts()) expiry_[side].visit(row, now_.clock, true);
-    JoinRows::Held& held = rows_.add(side, key, row);
     held.matches = matches;
     if (matches == 0) ++held.unmatched;
-    if (!ranges_[side].is_empty(key) && held.copies == 1)
-      ranges_[side].add(key, *rows_.sides[side].find(key, row), range_of(side, row));
+    if (join_.extents && held.copies == 1) ranges_[side].add(key, number, range_);
   }
 
-  void remove(std::size_t side, Number key, const Row& row, bool all) {
-    if (!ranges_[side].is_empty(key) && (all || rows_.copies(side, key, row) == 1))
-      ranges_[side].erase(key, *rows_.sides[side].find(key, row));
-    rows_.remove(side, key, row, all);
+  void remove(std::size_t side, Number key, Number row, bool all) {
+    if (rows_.remove(side, key, row, all) && join_.extents) ranges_[side].erase(key, row);
   }
 
   static Op plain_op(Op op) { return adds(op) ? Op::Insert : Op::Delete; }
 
   /// Emits what the change does to the rows of the other input, and says how many of them it matches.
-  std::size_t meet_all(std::size_t side, Op op, Number key, const Row& row) {
+  /// The row `is_alone` if no other copy of it is held.
+  std::size_t meet_all(std::size_t side, Op op, Number key, const Row& row, bool is_alone) {
     if (!join_.loose_key && rows_.sides[1 - side].is_empty(key)) return 0;
     // Only some joins show whether a row has a match. A further copy of its partner makes no difference to
     // that.
     const bool is_tested = side == 1 && join_.only_tests();
-    const bool forgets = expiry_[0].restarts() || expiry_[1].restarts();
-    const bool may_flip = (is_tested || join_.pads(1 - side)) &&
-                          (forgets || rows_.copies(side, key, row) == (adds(op) ? 0 : 1));
+    const bool may_flip =
+        (is_tested || join_.pads(1 - side)) && (is_alone || expiry_[0].restarts() || expiry_[1].restarts());
     if (is_tested && !may_flip) return 0;
     RowSets<JoinRows::Held>& others = rows_.sides[1 - side];
     std::size_t matches = 0;
@@ -105,35 +94,11 @@ class RegularJoin final : public Stage {
       matches += meet(side, op, row, others.row(other).unpack(other_), others[other], may_flip) ? 1 : 0;
       return matches == 0 || needs_all;
     };
-    if (join_.extents && index_if_many(1 - side, key))
-      for_each_overlap(ranges_[1 - side], key, range_of(side, row), needs_all, visit);
+    if (join_.extents)
+      ranges_[1 - side].for_each_candidate(key, range_, needs_all, visit);
     else
       for_each_candidate(others, key, visit);
     return matches;
-  }
-
-  /// Says whether the key's rows are in `ranges_`. A few are tested sooner one by one.
-  bool index_if_many(std::size_t side, Number key) {
-    constexpr std::size_t few = 8;
-    if (!ranges_[side].is_empty(key)) return true;
-    const RowSets<JoinRows::Held>& rows = rows_.sides[side];
-    if (!rows.has_more_than(key, few)) return false;
-    for (Number row = rows.first(key); row != no_number; row = rows.next(row))
-      ranges_[side].add(key, row, range_of(side, rows.row(row).unpack(other_)));
-    return true;
-  }
-
-  /// If it `needs_all`, they come in the order of their arrival.
-  void for_each_overlap(const RangeSets& others, Number key, const ValueRange& range, bool needs_all,
-                        auto visit) {
-    overlapping_.clear();
-    others.for_each_overlap(key, range, [&](RangeSets::Member other) {
-      if (!needs_all) return visit(other.number);
-      overlapping_.push_back(other);
-      return true;
-    });
-    std::ranges::sort(overlapping_, {}, &RangeSets::Member::arrival);
-    for (const RangeSets::Member other : overlapping_) visit(other.number);
   }
 
   /// Stops when `visit` gives false.
@@ -144,9 +109,7 @@ class RegularJoin final : public Stage {
       return;
     }
     const std::optional<Number> null = join_.loose_key ? rows_.keys.find(std::array{Value()}) : std::nullopt;
-    for (const Number set : {key, null.value_or(no_number)})
-      for (Number other = others.first(set); other != no_number; other = others.next(other))
-        if (!visit(other)) return;
+    if (others.for_each(key, visit) && null) others.for_each(*null, visit);
   }
 
   /// Says whether the two match.
@@ -177,18 +140,19 @@ class RegularJoin final : public Stage {
 
   void forget(std::size_t side, const Row& row) override {
     find_key(side, row);
-    remove(side, rows_.keys.find(key_).value(), row, true);
+    const Number key = rows_.keys.find(key_).value();
+    remove(side, key, rows_.sides[side].find(key, row).value(), true);
   }
   void describe(OperatorState& state) override { state.entries = rows_.size(); }
 
   const Join& join_;
   bool one_match_is_enough_;  ///< For a left row, which then has no exact count of them.
   JoinRows rows_;
-  std::array<RangeSets, 2> ranges_;  ///< Of all of a key's rows, or of none.
+  std::vector<RangeIndex> ranges_;  ///< By side, if the join has extents.
   KeyPrefetcher<KeyMap<>> prefetcher_;
   Columns untested_;  ///< Of the right input.
   Row key_;
-  std::vector<RangeSets::Member> overlapping_;
+  ValueRange range_;  ///< Of the row at hand.
   Row essence_;
   Row other_;
   Row pair_;

@@ -23,7 +23,7 @@ Number RangeSets::with(Number top, Number node) {
   if (child == node && lies_above(child, top))
     return adopting(child, 1 - side, adopting(top, side, nodes_[child].children[1 - side]));
   nodes_[top].children[side] = child;
-  extend(nodes_[top].furthest, nodes_[node].range.high);
+  ValueRange::raise(nodes_[top].furthest, nodes_[node].range.high);
   return top;
 }
 
@@ -46,7 +46,7 @@ Number RangeSets::adopting(Number top, std::size_t side, Number child) {
   node.children[side] = child;
   node.furthest = node.range.high;
   for (const Number each : node.children)
-    if (each != no_number) extend(node.furthest, nodes_[each].furthest);
+    if (each != no_number) ValueRange::raise(node.furthest, nodes_[each].furthest);
   return top;
 }
 

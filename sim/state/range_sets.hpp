@@ -10,6 +10,19 @@ namespace tidemark {
 struct ValueRange {
   Value low;
   Value high;
+
+  static bool reaches(const Value& high, const Value& low) { return high.is_null() || low <= high; }
+  static void raise(Value& high, const Value& other) {
+    if (other.is_null() || !reaches(high, other)) high = other;
+  }
+
+  bool overlaps(const ValueRange& other) const {
+    return reaches(high, other.low) && reaches(other.high, low);
+  }
+  void cover(const ValueRange& other) {
+    if (other.low < low) low = other.low;
+    raise(high, other.high);
+  }
 };
 
 /// Sets are known by number, and start empty. The caller numbers the ranges, across all sets. Each set is an
@@ -40,17 +53,12 @@ class RangeSets {
     std::array<Number, 2> children{no_number, no_number};
   };
 
-  static bool reaches(const Value& end, const Value& point) { return end.is_null() || point <= end; }
-  static void extend(Value& furthest, const Value& high) {
-    if (high.is_null() || !reaches(furthest, high)) furthest = high;
-  }
-
   bool search(Number top, const ValueRange& sought, auto& visit) const {
-    if (top == no_number || !reaches(nodes_[top].furthest, sought.low)) return true;
+    if (top == no_number || !ValueRange::reaches(nodes_[top].furthest, sought.low)) return true;
     const auto& [range, furthest, member, children] = nodes_[top];
     if (!search(children[0], sought, visit)) return false;
-    if (!reaches(sought.high, range.low)) return true;
-    return (!reaches(range.high, sought.low) || visit(member)) && search(children[1], sought, visit);
+    if (!ValueRange::reaches(sought.high, range.low)) return true;
+    return (!range.overlaps(sought) || visit(member)) && search(children[1], sought, visit);
   }
 
   /// These take the top of a tree, and give its new one.

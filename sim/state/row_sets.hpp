@@ -13,9 +13,7 @@ class RowSets {
  public:
   bool is_empty(Number set) const { return first(set) == no_number; }
   bool has_more_than(Number set, std::size_t count) const {
-    Number number = first(set);
-    for (; number != no_number && count > 0; --count) number = next(number);
-    return number != no_number;
+    return !for_each(set, [&](Number /*row*/) { return count-- > 0; });
   }
   /// Of all sets.
   std::size_t size() const { return entries_.size(); }
@@ -59,6 +57,12 @@ class RowSets {
   Number next(Number number) const {
     const Entry& entry = entries_[number];
     return entry.next == firsts_[entry.set] ? no_number : entry.next;
+  }
+  /// Stops when `visit` gives false, and says whether it never did.
+  bool for_each(Number set, auto&& visit) const {
+    for (Number number = first(set); number != no_number; number = next(number))
+      if (!visit(number)) return false;
+    return true;
   }
   const PackedRow& row(Number number) const { return entries_[number].row; }
 
