@@ -5,8 +5,9 @@
 
 namespace tidemark {
 
+/// Inlined, several requests lie close enough together for their addresses to be translated at once.
 template <bool to_write = false>
-void prefetch_bytes(const void* start, std::size_t size) {
+[[gnu::always_inline]] inline void prefetch_bytes(const void* start, std::size_t size) {
   constexpr std::size_t cache_line = 64;
   const char* bytes = static_cast<const char*>(start);
   if (bytes == nullptr || size == 0) return;

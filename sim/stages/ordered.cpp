@@ -139,7 +139,10 @@ class OverStage final : public WaitingStage {
     release({&alone, 1});
   }
 
-  void prefetch_partition(Number partition) const override { frames_.prefetch(partition); }
+  void prefetch_partition(Number partition) const override {
+    prefetch(&frames_[partition]);
+    frames_.groups.prefetch(partition);
+  }
   void prefetch_members(Number partition) const override { frames_[partition].members.prefetch(); }
   void prefetch_oldest_row(Number partition) const override {
     if (const auto& members = frames_[partition].members; !members.empty()) members.front().row.prefetch();

@@ -22,7 +22,7 @@ class FoldedSessions final : public SessionStage {
       aggregator_.merge(groups_, whole, groups_, part);
       discard(part);
     });
-    if (reach.count == 0) session = numbers_.take();
+    if (reach.count == 0) session = start();
     aggregator_.update(groups_, session, Op::Insert, visit.row, visit.met);
   }
 
@@ -30,6 +30,12 @@ class FoldedSessions final : public SessionStage {
     emit(Op::Insert,
          groups_.results(session, key(partition), window_columns(window_, span, settings()), result_));
     discard(session);
+  }
+
+  Number start() {
+    if (const std::optional<Number> soon = numbers_.upcoming(); soon && wants_hints())
+      groups_.prefetch(*soon);
+    return numbers_.take();
   }
 
   void discard(Number session) {

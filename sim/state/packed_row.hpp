@@ -24,7 +24,7 @@ class PackedRow {
   void prefetch() const { prefetch_bytes(bytes_.data(), bytes_.size()); }
 
  private:
-  absl::InlinedVector<char, 24> bytes_;
+  absl::InlinedVector<char, 40> bytes_;
 };
 
 }  // namespace tidemark

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -26,6 +27,11 @@ class Numbers {
     return number;
   }
   void give_back(Number number) { free_.push_back(number); }
+  /// One that was given back and will soon be taken again, to prefetch.
+  std::optional<Number> upcoming() const {
+    constexpr std::size_t ahead = 4;
+    return free_.size() < ahead ? std::nullopt : std::optional(free_[free_.size() - ahead]);
+  }
 
   /// How many are in use.
   std::size_t size() const { return extent_ - free_.size(); }
@@ -51,6 +57,7 @@ class Shelf : private Numbers {
   /// The item has its default value.
   Number take() {
     if (size() == extent()) extend();
+    if (const std::optional<Number> soon = upcoming()) prefetch(run(*soon));
     return Numbers::take();
   }
   /// Or each number stands for a run of items. The runs of one shelf must be equally long.
