@@ -62,13 +62,16 @@ class RegularJoin final : public Stage {
     const Number key = rows_.keys.add(key_).first;
     const Number number = adds(op) ? rows_.add(side, key, row) : rows_.sides[side].find(key, row).value();
     JoinRows::Held& held = rows_.sides[side][number];
-    const std::size_t matches = meet_all(side, op, key, row, held.copies == 1);
-    emit_unpaired(side, row, matches > 0, unpaired_op);
+    // Equal rows may differ in the sign of a zero. What is retracted must be what was emitted.
+    const bool is_new = adds(op) && held.copies == 1;
+    const Row& kept = is_new ? row : rows_.sides[side].row(number).unpack(kept_);
+    const std::size_t matches = meet_all(side, op, key, kept, held.copies == 1);
+    emit_unpaired(side, kept, matches > 0, unpaired_op);
     if (!adds(op)) return remove(side, key, number, false);
     if (expiry_[side].restarts()) expiry_[side].visit(row, now_.clock, true);
     held.matches = matches;
     if (matches == 0) ++held.unmatched;
-    if (join_.extents && held.copies == 1) ranges_[side].add(key, number, range_);
+    if (join_.extents && is_new) ranges_[side].add(key, number, range_);
   }
 
   void remove(std::size_t side, Number key, Number row, bool all) {
@@ -154,6 +157,7 @@ class RegularJoin final : public Stage {
   Row key_;
   ValueRange range_;  ///< Of the row at hand.
   Row essence_;
+  Row kept_;
   Row other_;
   Row pair_;
 };

@@ -99,18 +99,23 @@ class SetStage final : public Stage {
 
   void change(std::size_t side, Op op, const Row& row, const Context& /*met*/) override {
     const SetOperation& operation = *node_.as<SetOperation>();
-    std::array<std::size_t, 2>& count = counts_[row];
+    const Number number = counts_.add(row).first;
+    std::array<std::size_t, 2>& count = counts_[number];
     const std::size_t before = copies(operation, count[0], count[1]);
     adds(op) ? ++count[side] : --count[side];
     const std::size_t after = copies(operation, count[0], count[1]);
-    if (count[0] + count[1] == 0) counts_.erase(row);
-    if (before != after) emit(after > before ? Op::Insert : Op::Delete, row);
+    if (before != after) {
+      kept_.assign_range(counts_.key(number));  // It may differ from `row` in the sign of a zero.
+      emit(after > before ? Op::Insert : Op::Delete, kept_);
+    }
+    if (count[0] + count[1] == 0) counts_.erase(number);
   }
 
   void describe(OperatorState& state) override { state.entries = counts_.size(); }
 
   Counts counts_;
   KeyPrefetcher<Counts> prefetcher_;
+  Row kept_;
 };
 
 /// A -U is not passed on, unless the step ends with no +U for its key.

@@ -1,4 +1,5 @@
 // Holds the simulator to the model on shapes that generated cases are too small to reach.
+#include <map>
 #include <random>
 
 #include "model/model.hpp"
@@ -113,6 +114,29 @@ TEST_CASE("a join on a range emits what it does when it tests every pair", "[sim
   const Answer plain = simulate(plan, long_stream(retracts));
   CHECK(indexed.fails == plain.fails);
   CHECK(indexed.changelog == plain.changelog);
+}
+
+TEST_CASE("a row is retracted as it was emitted, whatever the sign of its zero", "[sim]") {
+  const std::string query = GENERATE(
+      "SELECT a.d FROM t a JOIN t b ON a.i = b.i", "SELECT b.d FROM t a FULL JOIN t b ON a.i = b.i + 1",
+      "SELECT d FROM t WHERE i IN (SELECT i + 1 FROM t)", "SELECT d FROM t INTERSECT SELECT d FROM t",
+      "SELECT d FROM t EXCEPT ALL SELECT d FROM t WHERE i = 0", "SELECT DISTINCT d FROM t",
+      "SELECT MIN(d) AS d FROM t", "SELECT d FROM t ORDER BY i LIMIT 2");
+  const Plan plan = compile(
+      "CREATE TABLE t (i INT, d DOUBLE) WITH ('changelog-mode' = 'I,UB,UA,D');"
+      "SELECT CAST(d AS STRING) FROM (" +
+      query + ")");
+  std::vector<Step> steps;
+  for (const Op op : {Op::Insert, Op::Delete})
+    for (const int i : {0, 1})
+      for (const double zero : {0.0, -0.0, -0.0})
+        steps.push_back({.op = op, .row = {Value::integer(i), Value::real(zero)}});
+  std::map<Row, int> copies;
+  INFO(query);
+  for (const auto& [step, op, row] : simulate(plan, steps).changelog)
+    REQUIRE((copies[row] += adds(op) ? 1 : -1) >= 0);
+  CHECK(!copies.empty());
+  for (const auto& [row, count] : copies) CHECK(count == 0);
 }
 
 TEST_CASE("the simulator's short cuts give the model's very answer", "[sim]") {
