@@ -12,7 +12,7 @@ add_dependencies(tidemark_tests tidemark)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(left_out "~[slow]")
 endif()
-foreach(folder model sql sim io properties cli)
+foreach(folder cli properties sim model io sql) # The longest start first.
   add_test(NAME ${folder} COMMAND tidemark_tests [${folder}]${left_out} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 

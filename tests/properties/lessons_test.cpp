@@ -164,7 +164,7 @@ TEST_CASE("an equivalent query passes", "[properties][lessons][slow]") {
   CHECK(mark.verdict == Mark::Right);
 }
 
-TEST_CASE("a query that is right only by luck fails, on the fewest rows", "[properties][lessons]") {
+TEST_CASE("a query that is right only by luck fails, on the fewest rows", "[properties][lessons][slow]") {
   const auto [rest, rows] = GENERATE(table<std::string, std::size_t>({
       {"COUNT(*) AS cnt FROM HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '5' MINUTE, INTERVAL '10' MINUTE) "
        "WHERE amount < 987654",

@@ -70,7 +70,7 @@ TEST_CASE("a default check kills every mutant with a few rows", "[properties][sl
   CHECK(rows.back() <= 6);
 }
 
-TEST_CASE("engines that differ only legally pass", "[properties]") {
+TEST_CASE("engines that differ only legally pass", "[properties][slow]") {
   std::uint64_t seed = 10;
   for (const Mutant& variant : legal_variants()) {
     const Summary summary = check_engine(variant.answer, {.cases = 1500}, ++seed);
