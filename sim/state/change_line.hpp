@@ -26,11 +26,6 @@ class ChangeLine {
   }
 
   bool is_empty() const { return applied_ == pushed_; }
-  bool may_hold(KeyView key) const {
-    if (is_empty()) return false;
-    const Hash hash = hash_of(key);
-    return std::ranges::any_of(line_, [&](const Waiting& each) { return each.hash == hash; });
-  }
 
   /// Applies all. Call it before a map is moved or destroyed, or must show every change.
   void flush() {

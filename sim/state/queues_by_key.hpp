@@ -21,7 +21,6 @@ class QueuesByKey {
   std::optional<Item> pop(KeyView key) {
     // What waits in line is newer than anything in a queue.
     const std::optional<Number> number = queues_.find(key).or_else([&] {
-      if (!line_.may_hold(key)) return std::optional<Number>();
       line_.flush();
       return queues_.find(key);
     });
