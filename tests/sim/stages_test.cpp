@@ -95,6 +95,7 @@ TEST_CASE("an OVER by an ordinary column revises every row that it must", "[sim]
 TEST_CASE("a join on a range emits what it does when it tests every pair", "[sim]") {
   const std::string condition = GENERATE(
       "a.v BETWEEN b.v - 3 AND b.v + 3", "a.k = b.k AND b.v < a.v + 9 AND NOT (a.v / 2 >= b.v)",
+      "MOD(a.v, 30) = MOD(b.v, 30) AND a.v BETWEEN b.v - 60 AND b.v - 30",
       "a.v >= b.v AND (a.v < NULLIF(b.v / 9 * 9 + 5, 95) OR NULLIF(b.v / 9 * 9 + 5, 95) IS NULL)",
       "NULLIF(a.v / 4, 3) <= b.v / 4 AND b.v / 4 <= NULLIF(a.v / 4, 5)",
       "NOT (SQRT(a.v - 5) > SQRT(b.v)) AND NOT (SQRT(a.v) < SQRT(b.v - 5))",
