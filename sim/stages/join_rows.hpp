@@ -24,6 +24,9 @@ struct JoinRows {
     std::size_t unmatched = 0;  ///< Copies without a match: all or none, unless partners have expired.
   };
 
+  /// It must be there.
+  Number find(std::size_t side, Number key, const Row& row) { return sides[side].find(key, row).value(); }
+
   Number add(std::size_t side, Number key, const Row& row) {
     const Number number = sides[side].add(key, row);
     ++sides[side][number].copies;

@@ -46,7 +46,7 @@ class ProbeJoin final : public Stage {
       if (adds(op))
         table_.add(1, key, row);
       else
-        table_.remove(1, key, table_.sides[1].find(key, row).value());
+        table_.remove(1, key, table_.find(1, key, row));
     } else if (adds(op)) {
       auto& history = versions_[key_];
       const auto [version, is_new] = history.try_emplace(time(1, row));
@@ -87,8 +87,10 @@ class ProbeJoin final : public Stage {
     const bool has_key = join_key_into(key_, join_, 0, row);
     const auto& table = table_.sides[1];
     if (const std::optional<Number> key = has_key ? table_.keys.find(key_) : std::nullopt)
-      for (Number held = table.first(*key); held != no_number; held = table.next(held))
+      table.for_each(*key, [&](Number held) {
         offer(table.row(held).unpack(other_), table[held].copies);
+        return true;
+      });
     if (const Row* version = has_key && temporal_ != nullptr ? version_at(key_, time(0, row)) : nullptr)
       offer(*version, 1);
     if (std::optional<Row> padded = unpaired(node_, 0, row, !results.empty()))

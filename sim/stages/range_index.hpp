@@ -64,10 +64,11 @@ class RangeIndex {
     constexpr std::size_t few = 8;
     if (!trees_.is_empty(key)) return true;
     if (!rows_.has_more_than(key, few)) return false;
-    return rows_.for_each(key, [&](Number row) {
+    rows_.for_each(key, [&](Number row) {
       trees_.add(key, row, range_of(rows_.row(row).unpack(row_)));
       return true;
     });
+    return true;
   }
 
   const Join::Extent& extent_;

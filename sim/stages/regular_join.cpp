@@ -60,7 +60,7 @@ class RegularJoin final : public Stage {
     if (!find_key(side, row)) return emit_unpaired(side, row, false, unpaired_op);
     if (join_.extents) range_ = ranges_[side].range_of(row);
     const Number key = rows_.keys.add(key_).first;
-    const Number number = adds(op) ? rows_.add(side, key, row) : rows_.sides[side].find(key, row).value();
+    const Number number = adds(op) ? rows_.add(side, key, row) : rows_.find(side, key, row);
     JoinRows::Held& held = rows_.sides[side][number];
     // Equal rows may differ in the sign of a zero. What is retracted must be what was emitted.
     const bool is_new = adds(op) && held.copies == 1;
@@ -144,7 +144,7 @@ class RegularJoin final : public Stage {
   void forget(std::size_t side, const Row& row) override {
     find_key(side, row);
     const Number key = rows_.keys.find(key_).value();
-    remove(side, key, rows_.sides[side].find(key, row).value(), true);
+    remove(side, key, rows_.find(side, key, row), true);
   }
   void describe(OperatorState& state) override { state.entries = rows_.size(); }
 

@@ -26,8 +26,10 @@ class DistinctAccumulators final : public Accumulators {
   }
   void merge(std::size_t group, const Accumulators& parts, std::size_t part) override {
     const RowSets<Seen>& others = static_cast<const DistinctAccumulators&>(parts).seen_;
-    for (Number seen = others.first(part); seen != no_number; seen = others.next(seen))
+    others.for_each(part, [&](Number seen) {
       see(group, others.row(seen).unpack(arguments_), others[seen]);
+      return true;
+    });
   }
   Value result(std::size_t group) const override { return inner_->result(group); }
   std::span<const std::byte> memory(std::size_t group) const override {

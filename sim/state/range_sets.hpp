@@ -58,7 +58,8 @@ class RangeSets {
     const auto& [range, furthest, member, children] = nodes_[top];
     if (!search(children[0], sought, visit)) return false;
     if (!ValueRange::reaches(sought.high, range.low)) return true;
-    return (!range.overlaps(sought) || visit(member)) && search(children[1], sought, visit);
+    return (!ValueRange::reaches(range.high, sought.low) || visit(member)) &&
+           search(children[1], sought, visit);
   }
 
   /// These take the top of a tree, and give its new one.

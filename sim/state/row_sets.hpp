@@ -52,12 +52,8 @@ class RowSets {
   Mapped& operator[](Number number) { return entries_[number].mapped; }
   const Mapped& operator[](Number number) const { return entries_[number].mapped; }
 
-  /// To go through a set's rows, until `no_number`.
+  /// Or `no_number`.
   Number first(Number set) const { return set < firsts_.size() ? firsts_[set] : no_number; }
-  Number next(Number number) const {
-    const Entry& entry = entries_[number];
-    return entry.next == firsts_[entry.set] ? no_number : entry.next;
-  }
   /// Stops when `visit` gives false, and says whether it never did.
   bool for_each(Number set, auto&& visit) const {
     for (Number number = first(set); number != no_number; number = next(number))
@@ -95,6 +91,11 @@ class RowSets {
 
   bool starts_with(Number set, const Row& row, Hash hash) {
     return !is_empty(set) && entries_[first(set)].hash == hash && has(set, row)(first(set));
+  }
+
+  Number next(Number number) const {
+    const Entry& entry = entries_[number];
+    return entry.next == firsts_[entry.set] ? no_number : entry.next;
   }
 
   void link(Number earlier, Number later) {

@@ -143,8 +143,10 @@ TEST_CASE("row sets keep each set's rows in the order in which they came", "[sim
       if (!has_it) plain[set].push_back(row);
     }
     Bag listed;
-    for (Number each = sets.first(set); each != no_number; each = sets.next(each))
+    sets.for_each(set, [&](Number each) {
       sets.row(each).unpack(listed.emplace_back());
+      return true;
+    });
     REQUIRE(listed == plain[set]);
   }
 }
