@@ -9,15 +9,25 @@
 namespace tidemark {
 namespace {
 
-/// The eight bytes from `start`, padded with zeros.
-std::int64_t word_at(std::string_view text, std::size_t start) {
-  std::uint64_t word = 0;
-  if (start + sizeof word <= text.size())
-    std::memcpy(&word, &text[start], sizeof word);
-  else
-    for (std::size_t i = text.size(); i > start; --i)
-      word = word << 8 | static_cast<unsigned char>(text[i - 1]);
-  return static_cast<std::int64_t>(word);
+template <class Word>
+std::uint64_t load(const char* bytes) {
+  Word word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+/// The eight bytes from `start`, padded with zeros. Loads that overlap spare a loop of uneven length.
+[[gnu::always_inline]] inline std::int64_t word_at(std::string_view text, std::size_t start) {
+  if (start >= text.size()) return 0;
+  const std::size_t size = text.size() - start;
+  const auto both_ends = [&]<class Word>(Word /*width*/) {
+    const std::size_t last = size - sizeof(Word);
+    return load<Word>(&text[start]) | load<Word>(&text[start + last]) << 8 * last;
+  };
+  return static_cast<std::int64_t>(size >= 8   ? load<std::uint64_t>(&text[start])
+                                   : size >= 4 ? both_ends(std::uint32_t{})
+                                   : size >= 2 ? both_ends(std::uint16_t{})
+                                               : both_ends(std::uint8_t{}));
 }
 
 std::weak_ordering compare_reals(double a, double b) {
@@ -48,12 +58,12 @@ Value Value::list(Row items) {
 }
 
 // Inlined, it bloats every destructor.
-[[gnu::noinline]] void Value::release() const {
-  if (shared()->owners.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
-  if (kind() == Kind::List)
-    delete static_cast<SharedList*>(shared());
+[[gnu::noinline]] void Value::release(Shared* shared, Kind kind) {
+  if (shared->owners.fetch_sub(1, std::memory_order_acq_rel) > 1) return;
+  if (kind == Kind::List)
+    delete static_cast<SharedList*>(shared);
   else
-    ::operator delete(shared());
+    ::operator delete(shared);
 }
 
 bool Value::same_content(const Value& a, const Value& b) {

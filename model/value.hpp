@@ -70,7 +70,7 @@ class Value {
     return *this;
   }
   ~Value() {
-    if (is_shared()) release();
+    if (is_shared()) release(shared(), kind());
   }
 
   static Value boolean(bool truth) { return integer(truth ? 1 : 0); }
@@ -145,7 +145,8 @@ class Value {
   bool is_shared() const { return size() == shared_mark; }
   Shared* shared() const { return std::bit_cast<Shared*>(low_); }
   void retain() const { shared()->owners.fetch_add(1, std::memory_order_relaxed); }
-  void release() const;
+  /// Static, so that no address of a temporary value escapes, and it can stay in registers.
+  static void release(Shared* shared, Kind kind);
 
   /// Whether equal values have equal bytes.
   bool is_plain() const { return !is_shared() && kind() != Kind::Real && kind() != Kind::Decimal; }

@@ -25,7 +25,8 @@ TEST_CASE("equal values hash alike", "[model]") {
 
 TEST_CASE("text survives at every length around the inline limit", "[model]") {
   for (std::size_t length = 0; length < 40; ++length) {
-    const std::string text(length, 'x');
+    std::string text;
+    while (text.size() < length) text += static_cast<char>(0x71 + 7 * text.size());
     CHECK(Value::text(text).text() == text);
     CHECK(Value::text(text) < Value::text(text + '\0'));
     CHECK(Value::text(text) != Value::text(text + '\0'));
