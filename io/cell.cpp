@@ -66,8 +66,7 @@ std::optional<SpeltDate> spelt_date(std::string_view text) {
 
 }  // namespace
 
-std::optional<Value> read_cell(std::string_view text, const Type& type, const TimeZone& zone) {
-  if (!type.is_binary()) return parse_value(text, type, zone);
+std::optional<Value> read_base64(std::string_view text) {
   std::string bytes;
   if (!absl::Base64Unescape(std::string(text), &bytes)) return {};
   return Value::text(bytes);
@@ -87,13 +86,8 @@ CellReader::CellReader(const Table& table, TimeZone zone) : zone_(std::move(zone
   decimal_comma_ = chosen_option(table, "tidemark.decimal-mark", {".", ","}) == 1;
 }
 
-std::optional<Value> CellReader::read(std::string_view text, const Type& type) const {
-  auto value = decimal_comma_ && type.is_numeric() ? std::nullopt : read_cell(text, type, zone_);
-  if (!value) value = read_respelt(trim_blanks(text), type);
-  return value;
-}
-
 std::optional<Value> CellReader::read_respelt(std::string_view text, const Type& type) const {
+  text = trim_blanks(text);
   if (type.is_timestamp() || type.kind == Type::Date) {
     const auto iso = iso_time(text);
     return iso ? parse_value(*iso, type, zone_) : read_epoch(text, type);

@@ -261,25 +261,27 @@ class CsvParser : public RowParser {
       }
       step.op = op.value_or(Op::Insert);
     }
-    step.row.resize(fields_.size());
-    for (std::size_t i = 0; i < fields_.size(); ++i) {
-      const InputColumn& column = table_.columns[i];
-      auto value =
-          fields_[i] < record_.fields.size() ? read(record_.fields[fields_[i]], column.type) : Value();
-      if (!value) value = bad_cell(column.name, complaint(i), record_.column_of(fields_[i]));
-      step.row[i] = *std::move(value);
+    if (step.row.size() != fields_.size()) step.row.resize(fields_.size());
+    const std::span<const std::string_view> texts = record_.fields;
+    auto next_field = fields_.begin();
+    for (auto cell = step.row.begin(); const InputColumn& column : table_.columns) {
+      const std::size_t field = *next_field++;
+      if (auto value = field < texts.size() ? read(texts[field], column.type) : Value()) [[likely]]
+        *cell++ = *std::move(value);
+      else
+        *cell++ = bad_cell(column.name, complaint(texts[field], column.type), record_.column_of(field));
     }
     return true;
   }
 
-  std::optional<Value> read(std::string_view text, const Type& type) const {
+  [[gnu::always_inline]] std::optional<Value> read(std::string_view text, const Type& type) const {
     if (null_literal_ && text == *null_literal_) return Value();
     if (type.is_text()) return text.empty() && empty_is_null_ ? Value() : Value::text(text);
     if (type.is_nested()) return read_elements(text, type);
-    return trim_blanks(text).empty() ? Value() : cells_.read(text, type);
+    return std::ranges::all_of(text, is_blank) ? Value() : cells_.read(text, type);
   }
 
-  std::optional<Value> read_elements(std::string_view text, const Type& type) const {
+  [[gnu::noinline]] std::optional<Value> read_elements(std::string_view text, const Type& type) const {
     if (text.empty()) return type.kind == Type::Array ? Value::list({}) : Value();
     const std::vector<std::string_view> parts = split(text, element_delimiter_);
     if (type.kind != Type::Array && (type.kind != Type::Row || parts.size() != type.fields.size())) return {};
@@ -293,9 +295,8 @@ class CsvParser : public RowParser {
     return Value::list(std::move(items));
   }
 
-  std::string complaint(std::size_t column) const {
-    const std::string_view text = record_.fields[fields_[column]];
-    std::string message = cells_.complaint(text, table_.columns[column].type);
+  std::string complaint(std::string_view text, const Type& type) const {
+    std::string message = cells_.complaint(text, type);
     static const std::vector<std::string> null_words = {"null", "\\n",  "na",  "n/a", "#n/a",
                                                         "nan",  "none", "nil", "-",   "<null>"};
     if (std::ranges::count(null_words, lower_ascii(text)) > 0)

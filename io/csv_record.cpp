@@ -1,5 +1,8 @@
 #include "io/csv_record.hpp"
 
+#include <bit>
+#include <cstring>
+
 #include "io/files.hpp"
 #include "model/scanner.hpp"
 
@@ -11,6 +14,28 @@ char unescaped(char byte) {
   constexpr std::string_view meanings("\0\n\r\t", 4);
   const std::size_t place = letters.find(byte);
   return place == std::string_view::npos ? byte : meanings[place];
+}
+
+/// A bit for each place of `byte` in a text of at most 64. Fields are too short for a search each to pay.
+std::uint64_t places_of(char byte, std::string_view text) {
+  std::uint64_t places = 0;
+  if (text.size() < 8) {
+    for (std::size_t at = 0; at < text.size(); ++at) places |= std::uint64_t{text[at] == byte} << at;
+    return places;
+  }
+  const auto look_at_word = [&](std::size_t at) {
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    constexpr std::uint64_t low_bits = ones * 0x7F;
+    constexpr std::uint64_t into_top_byte = 0x0102040810204080;
+    std::uint64_t word = 0;
+    std::memcpy(&word, &text[at], sizeof word);
+    word ^= ones * static_cast<unsigned char>(byte);
+    const std::uint64_t one_if_zero = ~(((word & low_bits) + low_bits) | word | low_bits) >> 7;
+    places |= (one_if_zero * into_top_byte >> 56) << at;
+  };
+  for (std::size_t at = 0; at + 8 < text.size(); at += 8) look_at_word(at);
+  look_at_word(text.size() - 8);
+  return places;
 }
 
 }  // namespace
@@ -35,10 +60,15 @@ bool CsvRecord::read(Lines& lines, const CsvDialect& dialect) {
     split_quoted(rest, lines, dialect);
     return true;
   }
-  for (std::size_t end = 0; (end = rest.find(dialect.delimiter)) != std::string_view::npos;
-       rest.remove_prefix(end + 1))
-    fields.emplace_back(rest.data(), end);
-  fields.push_back(rest);
+  std::size_t start = 0;
+  for (std::size_t block = 0; block < rest.size(); block += 64)
+    for (std::uint64_t places = places_of(dialect.delimiter, rest.substr(block, 64)); places != 0;
+         places &= places - 1) {
+      const std::size_t end = block + std::countr_zero(places);
+      fields.emplace_back(&rest[start], end - start);
+      start = end + 1;
+    }
+  fields.emplace_back(rest.data() + start, rest.size() - start);
   return true;
 }
 

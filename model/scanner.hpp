@@ -1,6 +1,7 @@
 // A cursor for reading dates, times and other short texts from left to right.
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -10,10 +11,13 @@ namespace tidemark {
 
 constexpr bool is_ascii_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// Without the spaces and control characters at both ends.
+/// A space or a control character.
+constexpr bool is_blank(char c) { return static_cast<unsigned char>(c) <= ' '; }
+
+/// Without the blanks at both ends.
 constexpr std::string_view trim_blanks(std::string_view text) {
-  while (!text.empty() && static_cast<unsigned char>(text.front()) <= ' ') text.remove_prefix(1);
-  while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ') text.remove_suffix(1);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
   return text;
 }
 
@@ -52,7 +56,9 @@ struct Scanner {
   int digits(std::size_t fewest, std::size_t most) {
     int number = 0;
     std::size_t count = 0;
-    for (; count < most && count < rest.size() && is_ascii_digit(rest[count]); ++count) {
+#pragma GCC unroll 9
+    for (; count < most; ++count) {
+      if (count == rest.size() || !is_ascii_digit(rest[count])) break;
       number = number * 10 + (rest[count] - '0');
     }
     rest.remove_prefix(count);
@@ -62,10 +68,11 @@ struct Scanner {
 
   /// The digits after a decimal point, as nanoseconds.
   int fraction(std::size_t fewest, std::size_t most) {
+    static constexpr std::array nanos_of_digit{0,      100'000'000, 10'000'000, 1'000'000, 100'000,
+                                               10'000, 1000,        100,        10,        1};
     const std::size_t before = rest.size();
-    int nanos = digits(fewest, most);
-    for (std::size_t count = before - rest.size(); count < 9; ++count) nanos *= 10;
-    return nanos;
+    const int number = digits(fewest, most);
+    return number * nanos_of_digit[before - rest.size()];
   }
 };
 

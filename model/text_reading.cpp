@@ -54,36 +54,21 @@ Timestamp scan_time_of_day(Scanner& in) {
   return Value::timestamp(time);
 }
 
+/// Compiled as one piece, so that the library's loop is made for base 10.
+[[gnu::noinline, gnu::flatten]] std::optional<Value> read_integer(std::string_view text, Type::Kind kind) {
+  auto number = parse_number<std::int64_t>(text);
+  if (!number || wrap_integer(*number, kind) != *number) return std::nullopt;
+  return Value::integer(*number);
+}
+
 template <class Real>
 std::optional<Value> read_real(std::string_view text) {
   const auto number = parse_number<Real>(text);
   return number ? std::optional(Value::real(*number)) : std::nullopt;
 }
 
-struct DurationUnit {
-  Millis length;
-  std::array<std::string_view, 6> names;
-};
-
-constexpr std::array<DurationUnit, 5> duration_units{{
-    {1, {"", "ms", "milli", "millis", "millisecond", "milliseconds"}},
-    {one_second, {"s", "sec", "secs", "second", "seconds"}},
-    {one_minute, {"m", "min", "mins", "minute", "minutes"}},
-    {one_hour, {"h", "hour", "hours"}},
-    {one_day, {"d", "day", "days"}},
-}};
-
-}  // namespace
-
-std::optional<Value> parse_value(std::string_view text, const Type& type, const TimeZone& zone) {
-  if (type.is_text() || type.is_binary()) return Value::text(text);
-  text = trim_blanks(text);
-  if (type.is_integer() || type.is_interval()) {
-    const auto number = parse_number<std::int64_t>(text);
-    if (!number || wrap_integer(*number, type.kind) != *number) return std::nullopt;
-    return Value::integer(*number);
-  }
-  if (type.is_timestamp()) return read_timestamp(text, type, zone);
+/// Apart, so that the common types do not pay for its stack frame.
+[[gnu::noinline]] std::optional<Value> read_rare_type(std::string_view text, const Type& type) {
   switch (type.kind) {
     case Type::Boolean: {
       const std::string word = lower_ascii(text);
@@ -105,6 +90,30 @@ std::optional<Value> parse_value(std::string_view text, const Type& type, const 
     }
     default: return std::nullopt;
   }
+}
+
+struct DurationUnit {
+  Millis length;
+  std::array<std::string_view, 6> names;
+};
+
+constexpr std::array<DurationUnit, 5> duration_units{{
+    {1, {"", "ms", "milli", "millis", "millisecond", "milliseconds"}},
+    {one_second, {"s", "sec", "secs", "second", "seconds"}},
+    {one_minute, {"m", "min", "mins", "minute", "minutes"}},
+    {one_hour, {"h", "hour", "hours"}},
+    {one_day, {"d", "day", "days"}},
+}};
+
+}  // namespace
+
+[[gnu::flatten]] std::optional<Value> parse_value(std::string_view text, const Type& type,
+                                                  const TimeZone& zone) {
+  if (type.is_text() || type.is_binary()) return Value::text(text);
+  text = trim_blanks(text);
+  if (type.is_integer() || type.is_interval()) return read_integer(text, type.kind);
+  if (type.is_timestamp()) return read_timestamp(text, type, zone);
+  return read_rare_type(text, type);
 }
 
 std::optional<std::string> percent_decoded(std::string_view text) {

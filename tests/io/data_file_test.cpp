@@ -61,6 +61,20 @@ TEST_CASE("a file gives the same rows however it was saved", "[io]") {
   }
 }
 
+TEST_CASE("a line is split at its delimiters, wherever they lie", "[io]") {
+  // The hyphen, and the last byte of the not sign, differ from a comma by one bit.
+  for (const char* middle : {"", "-", "¬-"}) {
+    std::string lines;
+    std::string rows;
+    for (std::size_t before = 1; before < 140; ++before)
+      for (std::size_t after = 0; after < 10; ++after) {
+        lines += fmt::format("{},{},{}\n", std::string(before, 'x'), middle, std::string(after, '-'));
+        rows += fmt::format("+I {}|{}|{}\n", std::string(before, 'x'), middle, std::string(after, '-'));
+      }
+    CHECK(read_as_text(lines, "", "a STRING, b STRING, c STRING") == rows);
+  }
+}
+
 TEST_CASE("whatever is passed over is told", "[io]") {
   CHECK(read_as_text("Orders,,\nid,shop,ts\n1,north,2026-02-01 09:00:00\n,,\nid,shop,ts\n2,south,2026-02-01 "
                      "13:05:00\n") == two_orders +
