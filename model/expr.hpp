@@ -48,21 +48,27 @@ struct Expr {
   bool operator==(const Expr& other) const;
 };
 
+/// The value of a column or a literal.
+inline const Value& leaf_value(const Expr& expr, const Row& row) {
+  return expr.kind == Expr::Column ? row[expr.column] : expr.value;
+}
+
 /// Throws QueryFailure where Flink's job would stop.
-inline Value evaluate(const Expr& expr, const Row& row, const Context& context) {
-  if (expr.kind == Expr::Column) return row[expr.column];
-  return expr.kind == Expr::Literal ? expr.value : expr.run(expr, row, context);
+[[gnu::always_inline]] inline Value evaluate(const Expr& expr, const Row& row, const Context& context) {
+  if (expr.kind == Expr::Call) return expr.run(expr, row, context);
+  return leaf_value(expr, row);
 }
 Row evaluate(const std::vector<Expr>& exprs, const Row& row, const Context& context);
 /// Evaluates into a row that is used again, to spare an allocation.
-inline void evaluate_into(Row& values, const std::vector<Expr>& exprs, const Row& row,
-                          const Context& context) {
-  if (values.size() != exprs.size()) values.resize(exprs.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (exprs[i].kind == Expr::Column)
-      values[i] = row[exprs[i].column];
+[[gnu::always_inline]] inline void evaluate_into(Row& values, const std::vector<Expr>& exprs, const Row& row,
+                                                 const Context& context) {
+  if (values.size() != exprs.size()) [[unlikely]]
+    values.resize(exprs.size());
+  for (auto value = values.begin(); const Expr& expr : exprs) {
+    if (expr.kind == Expr::Call)
+      *value++ = expr.run(expr, row, context);
     else
-      values[i] = evaluate(exprs[i], row, context);
+      *value++ = leaf_value(expr, row);
   }
 }
 

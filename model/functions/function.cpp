@@ -96,7 +96,7 @@ struct Eager {
   Strict compute;
   Settings settings;
 
-  Value operator()(const Expr& call, const Row& row, const Context& context) const {
+  [[gnu::flatten]] Value operator()(const Expr& call, const Row& row, const Context& context) const {
     const std::vector<Expr>& arguments = call.arguments;
     if (arguments.size() == 1) return apply(std::array{evaluate(arguments[0], row, context)}, call, context);
     if (arguments.size() == 2) {

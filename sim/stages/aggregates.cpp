@@ -154,10 +154,10 @@ class SlicedAggregate final : public Stage {
 
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
     const Millis wall = wall_time_of(row, *aggregate_.time, window_, met, settings());
-    const Millis start = start_of(wall, slice_length_);
-    const auto found = slices_.find(start);
-    const bool is_on_time = found != slices_.end() && progress(window_, now_) < found->second.first_closing;
-    Slice* slice = is_on_time ? &found->second : admit(start, row);
+    const auto found = slices_.upper_bound(wall - slice_length_);  // This spares a division.
+    const bool is_on_time = found != slices_.end() && found->first <= wall &&
+                            progress(window_, now_) < found->second.first_closing;
+    Slice* slice = is_on_time ? &found->second : admit(start_of(wall, slice_length_), row);
     if (slice == nullptr) return;
     aggregator_.push(slice->keyed, op, row, met);
     for (Tier& tier : tiers_) aggregator_.push(tier.blocks[start_of(wall, tier.length)], op, row, met);

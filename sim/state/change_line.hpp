@@ -16,7 +16,7 @@ class ChangeLine {
   explicit ChangeLine(Apply apply) : apply_(std::move(apply)) {}
 
   /// `write` overwrites an earlier key and its change.
-  void push(Map& map, auto write) {
+  void push(Map& map, const auto& write) {
     Waiting& last = line_[pushed_ % line_.size()];
     write(last.key, last.change);
     last.map = &map;
