@@ -1,10 +1,10 @@
 #include "io/csv_record.hpp"
 
 #include <bit>
-#include <cstring>
 
 #include "io/files.hpp"
 #include "model/scanner.hpp"
+#include "model/words.hpp"
 
 namespace tidemark {
 namespace {
@@ -27,9 +27,7 @@ std::uint64_t places_of(char byte, std::string_view text) {
     constexpr std::uint64_t ones = 0x0101010101010101;
     constexpr std::uint64_t low_bits = ones * 0x7F;
     constexpr std::uint64_t into_top_byte = 0x0102040810204080;
-    std::uint64_t word = 0;
-    std::memcpy(&word, &text[at], sizeof word);
-    word ^= ones * static_cast<unsigned char>(byte);
+    const std::uint64_t word = load_word(&text[at]) ^ (ones * static_cast<unsigned char>(byte));
     const std::uint64_t one_if_zero = ~(((word & low_bits) + low_bits) | word | low_bits) >> 7;
     places |= (one_if_zero * into_top_byte >> 56) << at;
   };

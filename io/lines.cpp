@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "io/files.hpp"
+#include "model/words.hpp"
 
 namespace tidemark {
 namespace {
@@ -16,10 +17,7 @@ constexpr std::size_t block_size = std::size_t{1} << 17;
 /// How many of the bytes, from the first, are ASCII, to within a word.
 std::size_t ascii_prefix(std::string_view bytes) {
   std::size_t length = 0;
-  for (std::uint64_t word = 0; length + sizeof word <= bytes.size(); length += sizeof word) {
-    std::memcpy(&word, &bytes[length], sizeof word);
-    if ((word & 0x8080808080808080U) != 0) break;
-  }
+  while (length + 8 <= bytes.size() && (load_word(&bytes[length]) & 0x8080808080808080U) == 0) length += 8;
   return length;
 }
 

@@ -5,16 +5,10 @@
 #include <functional>
 
 #include "model/decimal.hpp"
+#include "model/words.hpp"
 
 namespace tidemark {
 namespace {
-
-template <class Word>
-std::uint64_t load(const char* bytes) {
-  Word word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
 
 /// The eight bytes from `start`, padded with zeros. Loads that overlap spare a loop of uneven length.
 [[gnu::always_inline]] inline std::int64_t word_at(std::string_view text, std::size_t start) {
@@ -22,9 +16,9 @@ std::uint64_t load(const char* bytes) {
   const std::size_t size = text.size() - start;
   const auto both_ends = [&]<class Word>(Word /*width*/) {
     const std::size_t last = size - sizeof(Word);
-    return load<Word>(&text[start]) | load<Word>(&text[start + last]) << 8 * last;
+    return load_word<Word>(&text[start]) | load_word<Word>(&text[start + last]) << 8 * last;
   };
-  return static_cast<std::int64_t>(size >= 8   ? load<std::uint64_t>(&text[start])
+  return static_cast<std::int64_t>(size >= 8   ? load_word(&text[start])
                                    : size >= 4 ? both_ends(std::uint32_t{})
                                    : size >= 2 ? both_ends(std::uint16_t{})
                                                : both_ends(std::uint8_t{}));

@@ -7,6 +7,7 @@
 
 #include "io/files.hpp"
 #include "io/transcript.hpp"
+#include "model/scanner.hpp"
 #include "properties/lessons/feedback.hpp"
 #include "properties/lessons/handout.hpp"
 #include "properties/lessons/prediction.hpp"
@@ -108,7 +109,7 @@ std::vector<std::string> marked_files(const Lesson& lesson) {
 
 bool is_unchanged(std::string_view bytes, std::string_view text) {
   const auto without_blanks = [](std::string own) {
-    std::erase_if(own, [](unsigned char byte) { return byte <= ' '; });
+    std::erase_if(own, is_blank);
     return own;
   };
   return without_blanks(saved_text(bytes)) == without_blanks(std::string(text));
