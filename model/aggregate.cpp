@@ -233,7 +233,7 @@ const std::map<std::string_view, Definition (*)(Call&)>& aggregate_functions() {
 }  // namespace
 
 Value AggregateCall::result(const std::vector<Row>& all) const {
-  const std::unique_ptr<Accumulators> accumulators = start(false);
+  const std::unique_ptr<Accumulators> accumulators = start(Retracts::None);
   accumulators->extend(1);
   std::set<Row> seen;
   for (std::size_t i = 0; i < all.size(); ++i)

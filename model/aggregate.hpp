@@ -9,6 +9,9 @@
 
 namespace tidemark {
 
+/// Which of its rows an accumulator may have to take back. The fewer, the less it keeps.
+enum class Retracts { None, Oldest, Any };
+
 /// One call's accumulator for each of some groups, which are numbered from 0.
 class Accumulators {
  public:
@@ -19,7 +22,7 @@ class Accumulators {
   virtual void reset(std::size_t group) = 0;
   /// `arrival` grows from one row to the next.
   virtual void add(std::size_t group, const Row& arguments, std::uint64_t arrival) = 0;
-  /// Takes back one earlier `add`. Only for accumulators that were started as retractable.
+  /// Takes back one earlier `add`. It must be one that the accumulators were started for.
   virtual void retract(std::size_t group, const Row& arguments) = 0;
   /// Adds what the group `part` holds in `parts`, which are of the same call. A rank or a LAG
   /// takes a merge only into a fresh group.
@@ -27,6 +30,8 @@ class Accumulators {
   virtual Value result(std::size_t group) const = 0;
   /// Where the group's accumulator lies, for prefetching.
   virtual std::span<const std::byte> memory(std::size_t group) const = 0;
+  /// Asks for what that memory points to.
+  virtual void prefetch_contents(std::size_t /*group*/) const {}
 };
 
 struct AggregateCall {
@@ -36,9 +41,8 @@ struct AggregateCall {
   std::optional<Expr> filter;
   Type type;
   bool order_sensitive = false;  ///< The order of the rows shows in the result, as with LISTAGG.
-  /// Accumulators that see to NULL arguments, but not to DISTINCT or the filter. Those that need not retract
-  /// keep less: MAX keeps one value instead of all.
-  std::function<std::unique_ptr<Accumulators>(bool retractable)> start;
+  /// Accumulators that see to NULL arguments, but not to DISTINCT or the filter.
+  std::function<std::unique_ptr<Accumulators>(Retracts)> start;
   Position where;
 
   bool takes(const Row& row, const Context& context) const {

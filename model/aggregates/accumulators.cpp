@@ -84,25 +84,26 @@ struct LagState {
 }  // namespace
 
 Start count_accumulator(bool counts_rows) {
-  return [=](bool /*retractable*/) { return keep(CountState{}, counts_rows); };
+  return [=](Retracts /*retracts*/) { return keep(CountState{}, counts_rows); };
 }
 
 Start tally_accumulator(std::function<Value(const Tally&)> finish, bool sees_nulls) {
   const auto shared = std::make_shared<decltype(finish)>(std::move(finish));
-  return [=](bool /*retractable*/) { return keep(TallyState{shared}, sees_nulls); };
+  return [=](Retracts /*retracts*/) { return keep(TallyState{shared}, sees_nulls); };
 }
 
 Start sequence_accumulator(std::function<Value(const Sequence&)> finish, bool sees_nulls) {
   const auto shared = std::make_shared<decltype(finish)>(std::move(finish));
-  return [=](bool retractable) { return keep(SequenceState{shared, retractable}, sees_nulls); };
+  return
+      [=](Retracts retracts) { return keep(SequenceState{shared, retracts != Retracts::None}, sees_nulls); };
 }
 
 Start rank_accumulator(bool dense) {
-  return [=](bool /*retractable*/) { return keep(RankState{dense}, true); };
+  return [=](Retracts /*retracts*/) { return keep(RankState{dense}, true); };
 }
 
 Start lag_accumulator(std::size_t offset) {
-  return [=](bool /*retractable*/) { return keep(LagState{offset}, true); };
+  return [=](Retracts /*retracts*/) { return keep(LagState{offset}, true); };
 }
 
 }  // namespace tidemark

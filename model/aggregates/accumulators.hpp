@@ -31,6 +31,9 @@ class Kept final : public Accumulators {
   std::span<const std::byte> memory(std::size_t group) const override {
     return std::as_bytes(std::span(&states_[group], 1));
   }
+  void prefetch_contents(std::size_t group) const override {
+    if constexpr (requires { fresh_.prefetch_contents(); }) states_[group].prefetch_contents();
+  }
 
  private:
   State fresh_;

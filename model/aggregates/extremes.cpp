@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "model/aggregates/accumulators.hpp"
+#include "model/queue.hpp"
 
 namespace tidemark {
 namespace {
@@ -26,6 +27,8 @@ void for_each_sought(const auto& table, auto&& items, auto value_of, auto visit)
   }
 }
 
+bool beats(bool highest, std::weak_ordering order) { return highest ? order > 0 : order < 0; }
+
 /// The one value that wins so far. It cannot retract.
 struct ExtremeState {
   bool highest = false;
@@ -35,7 +38,7 @@ struct ExtremeState {
 
   void offer(const Value& value, std::uint64_t arrival) {
     const std::weak_ordering order = by_arrival ? arrival <=> best_arrival : value <=> best;
-    if (!best.is_null() && (highest ? order <= 0 : order >= 0)) return;
+    if (!best.is_null() && !beats(highest, order)) return;
     best = value;
     best_arrival = arrival;
   }
@@ -46,6 +49,45 @@ struct ExtremeState {
     if (!other.best.is_null()) offer(other.best, other.best_arrival);
   }
   Value result() const { return best; }
+};
+
+/// Over a frame that retracts its oldest row. It keeps only the values that may yet win, the best first.
+class SlidingExtreme {
+ public:
+  SlidingExtreme(bool highest, bool by_arrival) : highest_(highest), by_arrival_(by_arrival) {}
+
+  void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
+    if (count > 0)
+      take_in({arguments.front()});
+    else if (--candidates_.begin()->rows == 0)
+      candidates_.pop();
+  }
+  /// The other's rows are the newer.
+  void merge(const SlidingExtreme& other) {
+    for (const Candidate& each : other.candidates_) take_in(each);
+  }
+  Value result() const { return candidates_.empty() ? Value() : candidates_.begin()->value; }
+  void prefetch_contents() const { candidates_.prefetch_ends(); }
+
+ private:
+  struct Candidate {
+    Value value;
+    std::size_t rows = 1;  ///< Its own, and those just before it that it beats.
+  };
+
+  void take_in(Candidate newest) {
+    while (!candidates_.empty()) {
+      const Candidate* last = std::prev(candidates_.end());
+      if (!beats(highest_, by_arrival_ ? std::weak_ordering::greater : newest.value <=> last->value)) break;
+      newest.rows += last->rows;
+      candidates_.erase(last);
+    }
+    candidates_.push(std::move(newest));
+  }
+
+  bool highest_;
+  bool by_arrival_;
+  Queue<Candidate, 1> candidates_;
 };
 
 /// MIN or MAX. It keeps the changes themselves. Those of one value cancel when the result is sought among
@@ -79,7 +121,7 @@ class ChangingExtreme {
     // A value's retractions lie above its additions, so an addition on top has none.
     const auto lies_below = [&](const Change& a, const Change& b) {
       const std::weak_ordering order = a.value <=> b.value;
-      return order == 0 ? a.count > 0 && b.count < 0 : (order < 0) == best_.highest;
+      return order == 0 ? a.count > 0 && b.count < 0 : !beats(best_.highest, order);
     };
     const auto extend_heap = [&] {
       while (in_heap_ < changes_.size())
@@ -219,8 +261,9 @@ class ChangingEnd {
 }  // namespace
 
 Start extreme_accumulator(bool highest, bool by_arrival) {
-  return [=](bool retractable) {
-    if (!retractable) return keep(ExtremeState{highest, by_arrival});
+  return [=](Retracts retracts) {
+    if (retracts == Retracts::None) return keep(ExtremeState{highest, by_arrival});
+    if (retracts == Retracts::Oldest) return keep(SlidingExtreme(highest, by_arrival));
     return by_arrival ? keep(ChangingEnd(highest)) : keep(ChangingExtreme(highest));
   };
 }

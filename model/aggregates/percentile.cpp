@@ -76,7 +76,7 @@ struct PercentileState {
 Start percentile_accumulator(const Row& fractions, bool as_array) {
   PercentileState fresh{as_array};
   for (const Value& fraction : fractions) fresh.cursors.push_back({fraction.real()});
-  return [=](bool /*retractable*/) { return keep(fresh); };
+  return [=](Retracts /*retracts*/) { return keep(fresh); };
 }
 
 }  // namespace tidemark

@@ -184,15 +184,15 @@ struct ExactVarianceState {
 }  // namespace
 
 Start sum_accumulator(const Type& argument, const Type& result, bool average, Profile::Overflow overflow) {
-  return [=](bool retractable) {
+  return [=](Retracts retracts) {
     if (!argument.is_floating()) return keep(ExactSumState{result.kind, result.scale, average, overflow});
-    return retractable ? keep(WideSumState{{}, result.kind, average})
-                       : keep(RunningSumState{result.kind, average});
+    return retracts != Retracts::None ? keep(WideSumState{{}, result.kind, average})
+                                      : keep(RunningSumState{result.kind, average});
   };
 }
 
 Start variance_accumulator(const Type& argument, const Type& result, bool sample, bool root) {
-  return [=](bool /*retractable*/) {
+  return [=](Retracts /*retracts*/) {
     if (result.is_floating()) return keep(RealVarianceState{{}, result.kind, sample, root});
     return keep(ExactVarianceState{result.kind, result.scale, argument.scale, sample, root});
   };

@@ -19,7 +19,7 @@ class WindowLadder final : public Ladder {
         above_(query),
         aggregate_(*node.as<WindowAggregate>()),
         slice_length_(std::gcd(window_.size, window_.slide)),
-        aggregator_(aggregate_.calls, false),
+        aggregator_(aggregate_.calls, Retracts::None),
         delays_(delays),
         rungs_(delays),
         late_(delays.size() + 1),

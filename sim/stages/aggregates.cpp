@@ -9,10 +9,14 @@
 namespace tidemark {
 namespace {
 
+Retracts retractions(const Node& node) {
+  return node.inputs.front().updating ? Retracts::Any : Retracts::None;
+}
+
 class AggregateStage final : public Stage {
  public:
   AggregateStage(const Aggregate& aggregate, const Node& node, Runtime& runtime)
-      : Stage(node, runtime), aggregate_(aggregate), aggregator_(aggregate.calls, input_updates()) {}
+      : Stage(node, runtime), aggregate_(aggregate), aggregator_(aggregate.calls, retractions(node)) {}
 
   bool wants_hints() const override { return shown_.outgrows_cache(); }
   void expect(std::size_t /*side*/, const Row& row) override {
@@ -68,8 +72,8 @@ using WindowGroups = KeyedGroups<>;
 /// The expressions of a row are evaluated at once, since they may fail. Its group is updated a little later.
 class WindowAggregator : public Aggregator {
  public:
-  WindowAggregator(const WindowAggregate& aggregate, bool retractable)
-      : Aggregator(aggregate.calls, retractable),
+  WindowAggregator(const WindowAggregate& aggregate, Retracts retracts)
+      : Aggregator(aggregate.calls, retracts),
         keys_(aggregate.keys),
         line_([this](WindowGroups& keyed, Number group, const Update& update) {
           apply(keyed.groups, group, update);
@@ -99,7 +103,7 @@ class AttachedAggregate final : public AttachedWindows<WindowGroups> {
   AttachedAggregate(const WindowAggregate& aggregate, const Node& node, Runtime& runtime)
       : AttachedWindows(node, runtime, aggregate.window),
         aggregate_(aggregate),
-        aggregator_(aggregate, input_updates()) {}
+        aggregator_(aggregate, retractions(node)) {}
 
  private:
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
@@ -131,7 +135,7 @@ class SlicedAggregate final : public Stage {
         aggregate_(aggregate),
         window_(aggregate.window),
         slice_length_(std::gcd(window_.size, window_.slide)),
-        aggregator_(aggregate, input_updates()) {
+        aggregator_(aggregate, retractions(node)) {
     constexpr Millis parts = 8;
     for (Millis length = slice_length_ * parts; window_.kind == Window::Hop && length <= window_.size / 2;
          length *= parts)

@@ -9,7 +9,8 @@ namespace tidemark {
 /// Rows that sort equal are all announced before the first of them is completed.
 class FrameAggregator : public Aggregator {
  public:
-  explicit FrameAggregator(const Over& over) : Aggregator(over.calls, over.preceding.has_value()) {
+  explicit FrameAggregator(const Over& over)
+      : Aggregator(over.calls, over.preceding ? Retracts::Oldest : Retracts::None) {
     for (const AggregateCall& call : over.calls) with_peers_.push_back(includes_peers(over, call));
   }
 

@@ -6,7 +6,6 @@
 #include "sim/stages/frame_aggregator.hpp"
 #include "sim/stages/stage.hpp"
 #include "sim/state/packed_row.hpp"
-#include "sim/state/prefetchable.hpp"
 #include "sim/state/time_queue.hpp"
 
 namespace tidemark {
@@ -111,7 +110,7 @@ struct Frame {
     Millis time = 0;
   };
 
-  Prefetchable<std::list<Member>> members;  ///< Only if it is bounded.
+  std::list<Member> members;  ///< Only if it is bounded.
   Millis last = no_watermark;
 };
 
@@ -143,9 +142,23 @@ class OverStage final : public WaitingStage {
     prefetch(&frames_[partition]);
     frames_.groups.prefetch(partition);
   }
-  void prefetch_members(Number partition) const override { frames_[partition].members.prefetch(); }
+  void prefetch_members(Number partition) const override {
+    const auto& members = frames_[partition].members;
+    if (members.empty()) return;
+    prefetch_links(members.front());
+    prefetch(&members.front());
+    prefetch_links(members.back());
+    frames_.groups.prefetch_contents(partition);
+  }
   void prefetch_oldest_row(Number partition) const override {
-    if (const auto& members = frames_[partition].members; !members.empty()) members.front().row.prefetch();
+    const auto& members = frames_[partition].members;
+    if (members.empty()) return;
+    members.front().row.prefetch();
+    if (members.size() > 1) prefetch_links(*std::next(members.begin()));
+  }
+  /// A list keeps them just before the item.
+  static void prefetch_links(const Frame::Member& member) {
+    prefetch(reinterpret_cast<const char*>(&member) - sizeof(void*));
   }
 
   void release(std::span<TimedRow> peers) override {
@@ -170,7 +183,6 @@ class OverStage final : public WaitingStage {
     members.push_back({std::move(row.packed), row.met, row.time});
     for (; !in_frame(over_, row.time, members.front().time, members.size() - 1); members.pop_front())
       update(Op::Delete, members.front());
-    members.note_place();
     // When the first of equal values leaves, the value's place in the order changes.
     if (std::ranges::none_of(over_.calls,
                              [](const AggregateCall& call) { return call.distinct && call.order_sensitive; }))

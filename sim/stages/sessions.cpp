@@ -47,7 +47,7 @@ class FoldedSessions final : public SessionStage {
     groups_.prefetch(first_session);
   }
 
-  Aggregator aggregator_{aggregate_->calls, false};
+  Aggregator aggregator_{aggregate_->calls, Retracts::None};
   Numbers numbers_;
   Groups groups_;
   Row result_;
@@ -58,7 +58,7 @@ class FoldedSessions final : public SessionStage {
 class KeptSessions final : public SessionStage {
  public:
   KeptSessions(const Node& node, Runtime& runtime) : SessionStage(node, runtime) {
-    if (aggregate_ != nullptr) aggregator_.emplace(aggregate_->calls, false);
+    if (aggregate_ != nullptr) aggregator_.emplace(aggregate_->calls, Retracts::None);
   }
 
  private:

@@ -8,7 +8,9 @@ namespace {
 /// Shows `inner` only the first of equal arguments, and takes it back with the last.
 class DistinctAccumulators final : public Accumulators {
  public:
-  explicit DistinctAccumulators(std::unique_ptr<Accumulators> inner) : inner_(std::move(inner)) {}
+  /// A value may outlast those that came after it.
+  DistinctAccumulators(const AggregateCall& call, Retracts retracts)
+      : inner_(call.start(retracts == Retracts::Oldest ? Retracts::Any : retracts)) {}
 
   void extend(std::size_t groups) override { inner_->extend(groups); }
   void reset(std::size_t group) override {
@@ -59,8 +61,8 @@ class DistinctAccumulators final : public Accumulators {
 void Aggregator::extend(Groups& groups, Number last) const {
   if (groups.size() == 0) {
     for (const AggregateCall& call : calls_)
-      groups.calls_.push_back(call.distinct ? std::make_unique<DistinctAccumulators>(call.start(retractable_))
-                                            : call.start(retractable_));
+      groups.calls_.push_back(call.distinct ? std::make_unique<DistinctAccumulators>(call, retracts_)
+                                            : call.start(retracts_));
   }
   // Memory that is new to the cache is written faster in one go.
   groups.rows_.resize(last + 1 + std::min<std::size_t>(last, 63));

@@ -34,6 +34,11 @@ class Groups {
     tidemark::prefetch(&rows_[group]);
     for (const auto& call : calls_) tidemark::prefetch(call->memory(group));
   }
+  /// A link that follows `prefetch`.
+  void prefetch_contents(Number group) const {
+    if (group >= rows_.size()) return;
+    for (const auto& call : calls_) call->prefetch_contents(group);
+  }
 
  private:
   friend class Aggregator;
@@ -66,8 +71,8 @@ class Aggregator {
     std::vector<Call> calls;
   };
 
-  Aggregator(const std::vector<AggregateCall>& calls, bool retractable)
-      : calls_(calls), retractable_(retractable) {}
+  Aggregator(const std::vector<AggregateCall>& calls, Retracts retracts)
+      : calls_(calls), retracts_(retracts) {}
 
   /// Only for the calls whose places `include` accepts.
   void prepare(Update& update, Op op, const Row& row, const Context& met, auto include) const {
@@ -118,7 +123,7 @@ class Aggregator {
   void extend(Groups& groups, Number last) const;
 
   const std::vector<AggregateCall>& calls_;
-  bool retractable_;
+  Retracts retracts_;
   Update update_;
   std::uint64_t arrivals_ = 0;
 };

@@ -1,4 +1,4 @@
-// A tree or a list hides its nodes: to learn where the first one lies is to wait for it.
+// A tree hides its nodes: to learn where the first one lies is to wait for it.
 #pragma once
 
 #include <algorithm>

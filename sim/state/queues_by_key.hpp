@@ -1,8 +1,7 @@
 // What equal rows brought with them, kept for their retractions, which take the oldest first.
 #pragma once
 
-#include <absl/container/inlined_vector.h>
-
+#include "model/queue.hpp"
 #include "sim/state/change_line.hpp"
 
 namespace tidemark {
@@ -11,7 +10,7 @@ template <class Item>
 class QueuesByKey {
  public:
   void push(KeyView key, Item item) {
-    if (!outgrows_cache() && line_.is_empty()) return queues_[key].items.push_back(std::move(item));
+    if (!outgrows_cache() && line_.is_empty()) return queues_[key].push(std::move(item));
     line_.push(queues_, [&](Row& waiting_key, Item& waiting) {
       waiting_key.assign_range(key);
       waiting = std::move(item);
@@ -25,10 +24,8 @@ class QueuesByKey {
       return queues_.find(key);
     });
     if (!number) return {};
-    auto& [items, taken] = queues_[*number];
-    Item oldest = std::move(items[taken++]);
-    if (2 * taken >= items.size()) items.erase(items.begin(), items.begin() + std::exchange(taken, 0));
-    if (items.empty()) queues_.erase(*number);
+    Item oldest = queues_[*number].pop();
+    if (queues_[*number].empty()) queues_.erase(*number);
     return oldest;
   }
 
@@ -36,9 +33,9 @@ class QueuesByKey {
   void erase(KeyView key, const Item& item) {
     line_.flush();
     const Number number = queues_.find(key).value();
-    auto& [items, taken] = queues_[number];
-    items.erase(std::find(items.rbegin(), items.rend(), item).base() - 1);
-    if (items.size() == taken) queues_.erase(number);
+    auto& queue = queues_[number];
+    queue.erase(std::ranges::find_last(queue, item).begin());
+    if (queue.empty()) queues_.erase(number);
   }
 
   /// How many keys have items.
@@ -51,15 +48,12 @@ class QueuesByKey {
   void expect(KeyView key) { prefetcher_.expect(queues_, hash_of(key)); }
 
  private:
-  struct Queue {
-    absl::InlinedVector<Item, 1> items;
-    std::size_t taken = 0;
-  };
+  using Queues = KeyMap<Queue<Item, 1>>;
 
-  KeyMap<Queue> queues_;
-  KeyPrefetcher<KeyMap<Queue>> prefetcher_;
-  ChangeLine<KeyMap<Queue>, Item> line_{
-      [](KeyMap<Queue>& queues, Number key, const Item& item) { queues[key].items.push_back(item); }};
+  Queues queues_;
+  KeyPrefetcher<Queues> prefetcher_;
+  ChangeLine<Queues, Item> line_{
+      [](Queues& queues, Number key, const Item& item) { queues[key].push(item); }};
 };
 
 }  // namespace tidemark

@@ -11,7 +11,7 @@ TEST_CASE("an extreme follows additions, retractions and merges", "[model]") {
   const std::string name = GENERATE("MIN", "MAX", "FIRST_VALUE", "LAST_VALUE");
   const std::size_t values = GENERATE(3, 500);
   const AggregateCall call = aggregate_call(name, {column_ref(0, {Type::Int})}, false, {});
-  const std::unique_ptr<Accumulators> kept = call.start(true);
+  const std::unique_ptr<Accumulators> kept = call.start(Retracts::Any);
   kept->extend(2);
   std::array<std::map<std::uint64_t, Row>, 2> plain;  // By arrival
   std::minstd_rand random(1);                         // The same changes in every run
@@ -32,6 +32,30 @@ TEST_CASE("an extreme follows additions, retractions and merges", "[model]") {
       rows.erase(std::ranges::find_if(rows, [&](const auto& each) { return each.second == gone; }));
     }
     if (kept->result(group) != call.result({std::from_range, std::views::values(rows)}))
+      FAIL(name << " of " << values << " values, turn " << turn);
+  }
+}
+
+TEST_CASE("an extreme follows a frame that slides", "[model]") {
+  const std::string name = GENERATE("MIN", "MAX", "FIRST_VALUE", "LAST_VALUE");
+  const std::size_t values = GENERATE(3, 500);
+  const AggregateCall call = aggregate_call(name, {column_ref(0, {Type::Int})}, false, {});
+  const std::unique_ptr<Accumulators> kept = call.start(Retracts::Oldest);
+  kept->extend(2);
+  std::vector<Row> frame;
+  std::minstd_rand random(1);
+  for (std::uint64_t turn = 1; turn < 4000; ++turn) {
+    const bool grows = turn / 100 % 2 == 0;
+    if (frame.empty() || random() % 5 < (grows ? 3U : 1U)) {
+      frame.push_back({random() % 8 == 0 ? Value() : Value::integer(random() % values)});
+      kept->add(0, frame.back(), turn);
+    } else {
+      kept->retract(0, frame.front());
+      frame.erase(frame.begin());
+    }
+    kept->reset(1);
+    kept->merge(1, *kept, 0);
+    if (kept->result(0) != call.result(frame) || kept->result(1) != call.result(frame))
       FAIL(name << " of " << values << " values, turn " << turn);
   }
 }

@@ -108,8 +108,8 @@ Answering slipping(const std::string& function, bool distinct, Slip slip) {
     for (AggregateCall& call : op.calls)
       if (call.function == function && call.distinct == distinct && call.type.is_integer()) {
         call.distinct = false;  // It is left to the slip.
-        call.start = [=, start = call.start](bool retractable) {
-          return std::make_unique<SlippingAccumulators>(start(retractable), slip);
+        call.start = [=, start = call.start](Retracts retracts) {
+          return std::make_unique<SlippingAccumulators>(start(retracts), slip);
         };
       }
   });
