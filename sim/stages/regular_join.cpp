@@ -24,18 +24,26 @@ class RegularJoin final : public Stage {
   bool wants_hints() const override { return rows_.keys.outgrows_cache(); }
   void expect(std::size_t side, const Row& row) override {
     if (!find_key(side, row)) return;
-    prefetcher_.expect(
-        rows_.keys, hash_of(key_),
-        [&](Number key) {
-          for (const auto& sets : rows_.sides) sets.prefetch_set(key);
-          for (const RangeIndex& ranges : ranges_) ranges.prefetch(key);
-        },
-        [&](Number key) {
-          for (const auto& sets : rows_.sides) sets.prefetch_first_row(key);
-        });
+    const auto prefetch_sets = [&](Number key, Coming /*coming*/) {
+      for (const auto& sets : rows_.sides) sets.prefetch_set(key);
+      for (const RangeIndex& ranges : ranges_) ranges.prefetch(key);
+    };
+    const auto prefetch_rows = [&](Number key, Coming coming) {
+      rows_.sides[coming.side].prefetch_addition(key, coming.row);
+      if (node_.inputs[coming.side].updating || (coming.side == 1 && join_.only_tests()))
+        rows_.sides[coming.side].prefetch_first_row(key);
+      if (!join_.extents) rows_.sides[1 - coming.side].prefetch_first_row(key);
+    };
+    prefetcher_.expect_noting({side, hash_of(to_hold(side, row))}, rows_.keys, hash_of(key_), prefetch_sets,
+                              prefetch_rows);
   }
 
  private:
+  struct Coming {
+    std::size_t side = 0;
+    Hash row = 0;
+  };
+
   /// Sets `key_`, unless the row can match nothing.
   bool find_key(std::size_t side, const Row& row) {
     if (!join_.loose_key) return join_key_into(key_, join_, side, row);
@@ -48,14 +56,15 @@ class RegularJoin final : public Stage {
   }
 
   /// Rows that are only tested become copies of each other once the columns that play no part are blank.
-  const Row& essence(const Row& row) {
+  const Row& to_hold(std::size_t side, const Row& row) {
+    if (side == 0 || untested_.empty()) return row;
     essence_ = row;
     for (const std::size_t column : untested_) essence_[column] = {};
     return essence_;
   }
 
   void change(std::size_t side, Op op, const Row& given, const Context& /*met*/) override {
-    const Row& row = side == 1 && !untested_.empty() ? essence(given) : given;
+    const Row& row = to_hold(side, given);
     const Op unpaired_op = join_.pads(side) ? plain_op(op) : op;
     if (!find_key(side, row)) return emit_unpaired(side, row, false, unpaired_op);
     if (join_.extents) range_ = ranges_[side].range_of(row);
@@ -152,7 +161,7 @@ class RegularJoin final : public Stage {
   bool one_match_is_enough_;  ///< For a left row, which then has no exact count of them.
   JoinRows rows_;
   std::vector<RangeIndex> ranges_;  ///< By side, if the join has extents.
-  KeyPrefetcher<KeyMap<>> prefetcher_;
+  KeyPrefetcher<KeyMap<>, Coming> prefetcher_;
   Columns untested_;  ///< Of the right input.
   Row key_;
   ValueRange range_;  ///< Of the row at hand.

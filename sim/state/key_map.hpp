@@ -72,14 +72,19 @@ class KeyMap {
 /// Brings the state of keys that are soon to come into the cache. That takes several links, each found
 /// through the one before: the index, the map's entry, and what that points to. Each is asked for a few keys
 /// later than the last, so that nothing waits for memory.
-template <class Map>
+template <class Map, class Note = std::monostate>
 class KeyPrefetcher {
  public:
   /// `links` take the number of an earlier key, which may have been erased since.
   void expect(const Map& map, Hash hash, auto... links) {
+    expect_noting({}, map, hash, [&](Number number, Note /*none*/) { links(number); }...);
+  }
+
+  /// These `links` also take the note that came with that key.
+  void expect_noting(Note note, const Map& map, Hash hash, auto... links) {
     static_assert((sizeof...(links) + 1) * gap < ring_size);
     map.index().prefetch(hash);
-    coming_[++count_ % ring_size] = {&map, hash};
+    coming_[++count_ % ring_size] = {&map, hash, note};
     if (Coming& first = behind(1); first.map != nullptr) {
       first.number = first.map->index().guess(first.hash);
       if (first.number) first.map->prefetch(*first.number);
@@ -98,6 +103,7 @@ class KeyPrefetcher {
   struct Coming {
     const Map* map = nullptr;
     Hash hash = 0;
+    Note note;
     std::optional<Number> number;
   };
 
@@ -105,7 +111,7 @@ class KeyPrefetcher {
 
   Coming& behind(std::size_t gaps) { return coming_[(count_ - gaps * gap) % ring_size]; }
   static void follow(const Coming& coming, auto link) {
-    if (coming.number) link(*coming.number);
+    if (coming.number) link(*coming.number, coming.note);
   }
 
   std::array<Coming, ring_size> coming_;

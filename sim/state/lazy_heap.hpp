@@ -67,10 +67,15 @@ class LazyHeap {
   /// Asks for the memory that a search for the rows after `at` will read.
   void look_ahead(const auto& rows, std::size_t at) const {
     constexpr std::size_t gap = 8;
-    if (at + 2 * gap >= rows.size()) return;
-    index_.prefetch(rows[at + 2 * gap].hash);
-    if (const std::optional<Number> erasure = index_.guess(rows[at + gap].hash))
+    if (at + 3 * gap >= rows.size()) return;
+    index_.prefetch(rows[at + 3 * gap].hash);
+    if (const std::optional<Number> erasure = index_.guess(rows[at + 2 * gap].hash))
       prefetch(&erasures_[*erasure]);
+    if (rows[at + gap].row.lies_inline()) return;
+    if (const std::optional<Number> erasure = index_.guess(rows[at + gap].hash)) {
+      rows[at + gap].row.prefetch();
+      erasures_[*erasure].row.prefetch();
+    }
   }
 
   void index_erasures() {
@@ -97,10 +102,11 @@ class LazyHeap {
       if (Erasure* erasure = erasure_of(items_[at]))
         suspects.emplace_back(items_[at].arrival, &items_[at], erasure);
     }
-    if (suspects.size() > erased) std::ranges::sort(suspects, {}, &Suspect::arrival);
+    const bool some_stay = suspects.size() > erased;
+    if (some_stay) std::ranges::sort(suspects, {}, &Suspect::arrival);
     for (const auto& [arrival, item, erasure] : suspects) {
-      if (erasure->copies == 0) continue;
-      --erasure->copies;
+      if (some_stay && erasure->copies == 0) continue;
+      if (some_stay) --erasure->copies;
       item->arrival = gone;
     }
     std::erase_if(items_, [](const Item& item) { return item.arrival == gone; });

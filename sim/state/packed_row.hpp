@@ -21,10 +21,13 @@ class PackedRow {
   /// As their rows are equal.
   bool operator==(const PackedRow& other) const;
 
+  bool lies_inline() const { return bytes_.capacity() == inline_size; }
   void prefetch() const { prefetch_bytes(bytes_.data(), bytes_.size()); }
 
  private:
-  absl::InlinedVector<char, 40> bytes_;
+  static constexpr std::size_t inline_size = 40;
+
+  absl::InlinedVector<char, inline_size> bytes_;
 };
 
 }  // namespace tidemark

@@ -21,12 +21,12 @@ class RowSets {
   Number extent() const { return entries_.extent(); }
 
   std::optional<Number> find(Number set, const Row& row) {
-    const Hash hash = hash_in(set, row);
+    const Hash hash = hash_in(set, hash_of(row));
     return starts_with(set, row, hash) ? first(set) : later_.find(hash, has(set, row));
   }
 
   Number add(Number set, const Row& row) {
-    const Hash hash = hash_in(set, row);
+    const Hash hash = hash_in(set, hash_of(row));
     const auto make = [&] { return append(set, row, hash); };
     if (is_empty(set)) return make();
     return starts_with(set, row, hash) ? first(set) : later_.find_or_add(hash, has(set, row), make);
@@ -34,44 +34,52 @@ class RowSets {
 
   void erase(Number number) {
     const Entry& entry = entries_[number];
-    if (number != first(entry.set)) {
+    Ends& ends = sets_[entry.set];
+    if (number != ends.first) {
       later_.erase(entry.hash, number);
-    } else if (entry.next == number) {
-      firsts_[entry.set] = no_number;
-    } else {
-      firsts_[entry.set] = entry.next;
-      later_.erase(entries_[entry.next].hash, entry.next);
+    } else if (entry.next != no_number) {
+      ends.first_hash = entries_[entry.next].hash;
+      later_.erase(ends.first_hash, entry.next);
     }
-    link(entry.previous, entry.next);
+    link(ends, entry.previous, entry.next);
     entries_.give_back(number);
   }
   void clear(Number set) {
-    while (!is_empty(set)) erase(firsts_[set]);
+    while (!is_empty(set)) erase(first(set));
   }
 
   Mapped& operator[](Number number) { return entries_[number].mapped; }
   const Mapped& operator[](Number number) const { return entries_[number].mapped; }
 
   /// Or `no_number`.
-  Number first(Number set) const { return set < firsts_.size() ? firsts_[set] : no_number; }
+  Number first(Number set) const { return set < sets_.size() ? sets_[set].first : no_number; }
   /// Stops when `visit` gives false, and says whether it never did.
   bool for_each(Number set, auto&& visit) const {
-    for (Number number = first(set); number != no_number; number = next(number))
+    for (Number number = first(set); number != no_number; number = entries_[number].next)
       if (!visit(number)) return false;
     return true;
   }
   const PackedRow& row(Number number) const { return entries_[number].row; }
 
-  /// These two are links of a KeyPrefetcher.
+  /// These are links of a KeyPrefetcher. The other two follow the first.
   void prefetch_set(Number set) const {
-    if (set < firsts_.size()) prefetch(&firsts_[set]);
+    if (set < sets_.size()) prefetch(&sets_[set]);
   }
   void prefetch_first_row(Number set) const {
-    if (!is_empty(set)) prefetch(&entries_[firsts_[set]]);
+    if (!is_empty(set)) prefetch(&entries_[first(set)]);
+  }
+  void prefetch_addition(Number set, Hash row) const {
+    if (is_empty(set)) return;
+    later_.prefetch(hash_in(set, row));
+    prefetch(&entries_[sets_[set].last].next);
   }
 
  private:
-  /// A set's entries form a ring.
+  struct Ends {
+    Number first = no_number;
+    Number last = no_number;
+    Hash first_hash = 0;
+  };
   struct Entry {
     PackedRow row;
     Number set = 0;
@@ -81,7 +89,7 @@ class RowSets {
     Mapped mapped{};
   };
 
-  static Hash hash_in(Number set, const Row& row) { return static_cast<Hash>(mix_hash(set, hash_of(row))); }
+  static Hash hash_in(Number set, Hash row) { return static_cast<Hash>(mix_hash(set, row)); }
 
   auto has(Number set, const Row& row) {
     return [this, set, &row](Number number) {
@@ -90,32 +98,28 @@ class RowSets {
   }
 
   bool starts_with(Number set, const Row& row, Hash hash) {
-    return !is_empty(set) && entries_[first(set)].hash == hash && has(set, row)(first(set));
+    return !is_empty(set) && sets_[set].first_hash == hash && has(set, row)(first(set));
   }
 
-  Number next(Number number) const {
-    const Entry& entry = entries_[number];
-    return entry.next == firsts_[entry.set] ? no_number : entry.next;
-  }
-
-  void link(Number earlier, Number later) {
-    entries_[earlier].next = later;
-    entries_[later].previous = earlier;
+  void link(Ends& ends, Number earlier, Number later) {
+    (earlier == no_number ? ends.first : entries_[earlier].next) = later;
+    (later == no_number ? ends.last : entries_[later].previous) = earlier;
   }
 
   Number append(Number set, const Row& row, Hash hash) {
     const Number number = entries_.take();
-    entries_[number] = {PackedRow(row), set, hash, number, number};
-    while (set >= firsts_.size()) firsts_.push_back(no_number);
-    if (is_empty(set)) firsts_[set] = number;
-    link(entries_[first(set)].previous, number);
-    link(number, first(set));
+    entries_[number] = {PackedRow(row), set, hash};
+    while (set >= sets_.size()) sets_.emplace_back();
+    Ends& ends = sets_[set];
+    if (is_empty(set)) ends.first_hash = hash;
+    link(ends, ends.last, number);
+    link(ends, number, no_number);
     return number;
   }
 
   Shelf<Entry> entries_;
-  std::vector<Number> firsts_;  ///< By set.
-  HashIndex later_;             ///< Of all but each set's first row.
+  std::vector<Ends> sets_;
+  HashIndex later_;  ///< Of all but each set's first row.
   Row compared_;
 };
 
