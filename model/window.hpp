@@ -31,6 +31,8 @@ struct Window {
   bool processing = false;  ///< Over processing time.
   /// A SESSION over a window_time that lies late in its millisecond ends as late in the one that it prints.
   bool overhangs = false;
+  /// To Flink, a window with an offset of 0 is not the same as one without.
+  bool states_offset = false;
 
   Millis last_millisecond(Millis end) const { return overhangs ? end : end - 1; }
   bool operator==(const Window&) const = default;

@@ -28,8 +28,12 @@ Millis window_length(const Expr& interval) {
 
 Window window_from(Window::Kind kind, const std::vector<Expr>& intervals, Position where) {
   const std::size_t sizes = kind == Window::Hop || kind == Window::Cumulate ? 2 : 1;
-  const Window window{kind, window_length(intervals[sizes - 1]), window_length(intervals[0]),
-                      intervals.size() > sizes ? window_length(intervals.back()) : 0};
+  const bool states_offset = intervals.size() > sizes;
+  const Window window{.kind = kind,
+                      .size = window_length(intervals[sizes - 1]),
+                      .slide = window_length(intervals[0]),
+                      .offset = states_offset ? window_length(intervals.back()) : 0,
+                      .states_offset = states_offset};
   if (window.size <= 0 || window.slide <= 0)
     throw InvalidSql(fmt::format("the intervals of {} must be positive", to_string(kind)), where);
   if (kind == Window::Tumble && std::abs(window.offset) >= window.size)
