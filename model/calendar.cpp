@@ -53,9 +53,9 @@ Millis add_months(Millis time, std::int64_t months) {
 }
 
 Timestamp cut_fraction(Timestamp time, int precision) {
-  static constexpr std::array<std::int64_t, 7> units{1'000'000, 100'000, 10'000, 1000, 100, 10, 1};
-  if (precision < 3) return {time.millis - floor_mod(time.millis, units[precision + 3])};
-  return {time.millis, time.nanos == 0 ? 0 : time.nanos - time.nanos % units[precision - 3]};
+  const std::int64_t unit = nanos_of_place[precision];
+  if (unit > nanos_per_milli) return {time.millis - floor_mod(time.millis, unit / nanos_per_milli)};
+  return {time.millis, time.nanos == 0 ? 0 : time.nanos - time.nanos % unit};
 }
 
 std::optional<Millis> parse_offset(std::string_view text) {

@@ -9,6 +9,10 @@
 
 namespace tidemark {
 
+/// What a digit is worth in each place after the seconds' point. Place 0 is that of whole seconds.
+inline constexpr std::array nanos_of_place{1'000'000'000, 100'000'000, 10'000'000, 1'000'000, 100'000,
+                                           10'000,        1000,        100,        10,        1};
+
 constexpr bool is_ascii_digit(char c) { return c >= '0' && c <= '9'; }
 
 /// A space or a control character.
@@ -68,11 +72,9 @@ struct Scanner {
 
   /// The digits after a decimal point, as nanoseconds.
   int fraction(std::size_t fewest, std::size_t most) {
-    static constexpr std::array nanos_of_digit{0,      100'000'000, 10'000'000, 1'000'000, 100'000,
-                                               10'000, 1000,        100,        10,        1};
     const std::size_t before = rest.size();
     const int number = digits(fewest, most);
-    return number * nanos_of_digit[before - rest.size()];
+    return number * nanos_of_place[before - rest.size()];
   }
 };
 
