@@ -59,12 +59,13 @@ std::optional<std::array<Join::Extent, 2>> extents(const Expr& condition, std::s
     if (limit && !limits[lower])
       limits[lower] = limit;
     else if (!cannot_fail(each) && equalities(each, width).empty())
-      return {};
-    if (limits[0] && limits[1])
-      return std::array{Join::Extent{limits[0]->sides[0], limits[1]->sides[0]},
-                        Join::Extent{limits[1]->sides[1], limits[0]->sides[1]}};
+      break;
   }
-  return {};
+  if (!limits[0] && !limits[1]) return {};
+  const auto end = [&](std::size_t lower, std::size_t side) {
+    return limits[lower] ? limits[lower]->sides[side] : literal({}, {Type::Null});
+  };
+  return std::array{Join::Extent{end(0, 0), end(1, 0)}, Join::Extent{end(1, 1), end(0, 1)}};
 }
 
 std::optional<Join::Key> loose_equality(const Expr& condition, std::size_t width) {

@@ -12,7 +12,9 @@ class RegularJoin final : public Stage {
   RegularJoin(const Join& join, const Node& node, Runtime& runtime)
       : Stage(node, runtime),
         join_(join),
-        one_match_is_enough_(join.only_tests() && !node.inputs[1].updating && cannot_fail(join.condition)) {
+        one_match_is_enough_(join.only_tests() && !node.inputs[1].updating && cannot_fail(join.condition)),
+        match_settles_(one_match_is_enough_ && !input_updates() &&
+                       std::get<Join::Regular>(join.timing).ttl == Join::Regular().ttl) {
     const std::size_t left = node.inputs[0].columns.size();
     for (std::size_t column = 0; join.only_tests() && column < node.inputs[1].columns.size(); ++column)
       if (!reads_any(join.condition, [&](std::size_t read) { return read == left + column; }))
@@ -77,6 +79,11 @@ class RegularJoin final : public Stage {
     const std::size_t matches = meet_all(side, op, key, kept, held.copies == 1);
     emit_unpaired(side, kept, matches > 0, unpaired_op);
     if (!adds(op)) return remove(side, key, number, false);
+    if (match_settles_ && side == 0 && matches > 0) {
+      rows_.remove(side, key, number);
+      ++settled_;
+      return;
+    }
     if (expiry_[side].restarts()) expiry_[side].visit(row, now_.clock, true);
     held.matches = matches;
     if (matches == 0) ++held.unmatched;
@@ -103,13 +110,18 @@ class RegularJoin final : public Stage {
     std::size_t matches = 0;
     const bool needs_all = side == 1 || !one_match_is_enough_;
     const auto visit = [&](Number other) {
-      matches += meet(side, op, row, others.row(other).unpack(other_), others[other], may_flip) ? 1 : 0;
-      return matches == 0 || needs_all;
+      if (!meet(side, op, row, others.row(other).unpack(other_), others[other], may_flip)) return true;
+      ++matches;
+      if (match_settles_ && side == 1) settling_.push_back(other);
+      return needs_all;
     };
     if (join_.extents)
       ranges_[1 - side].for_each_candidate(key, range_, needs_all, visit);
     else
       for_each_candidate(others, key, visit);
+    for (const Number left : settling_) remove(0, others.set_of(left), left, true);
+    settled_ += settling_.size();
+    settling_.clear();
     return matches;
   }
 
@@ -155,10 +167,13 @@ class RegularJoin final : public Stage {
     const Number key = rows_.keys.find(key_).value();
     remove(side, key, rows_.find(side, key, row), true);
   }
-  void describe(OperatorState& state) override { state.entries = rows_.size(); }
+  void describe(OperatorState& state) override { state.entries = rows_.size() + settled_; }
 
   const Join& join_;
   bool one_match_is_enough_;  ///< For a left row, which then has no exact count of them.
+  bool match_settles_;  ///< Nothing can happen to a left row once it has a match, so it is only counted.
+  std::size_t settled_ = 0;
+  std::vector<Number> settling_;
   JoinRows rows_;
   std::vector<RangeIndex> ranges_;  ///< By side, if the join has extents.
   KeyPrefetcher<KeyMap<>, Coming> prefetcher_;

@@ -59,6 +59,7 @@ class RowSets {
       if (!visit(number)) return false;
     return true;
   }
+  Number set_of(Number number) const { return entries_[number].set; }
   const PackedRow& row(Number number) const { return entries_[number].row; }
 
   /// These are links of a KeyPrefetcher. The other two follow the first.

@@ -62,6 +62,9 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
       "SELECT v FROM t WHERE v / 10 IN (SELECT v / 20 FROM t WHERE k = 0)",
       "SELECT v FROM t WHERE NULLIF(v / 4, 3) NOT IN (SELECT NULLIF(v / 3, 30) FROM t WHERE k = 0)",
       "SELECT v FROM t a WHERE NOT EXISTS (SELECT * FROM t b WHERE a.v / 5 = b.v / 5 AND b.k = 1)",
+      "SELECT v FROM t a WHERE EXISTS (SELECT * FROM t b WHERE a.k = b.k AND b.v > a.v)",
+      "SELECT k FROM t a WHERE NOT EXISTS (SELECT * FROM t b WHERE b.v < a.k)",
+      "SELECT k FROM t WHERE k NOT IN (SELECT CASE WHEN v <> 90 THEN v END FROM t)",
       "SELECT k, PERCENTILE(v / 3, ARRAY[0, 0.3, 0.9, 1], MOD(v, 4)), STDDEV(v * 1.5), VAR_POP(v) FROM t "
       "GROUP BY k",
       "SELECT k, window_start, window_end, COUNT(*), SUM(v), COUNT(DISTINCT v / 9) FROM SESSION(TABLE t "
@@ -99,7 +102,8 @@ TEST_CASE("a join on a range emits what it does when it tests every pair", "[sim
       "a.v >= b.v AND (a.v < NULLIF(b.v / 9 * 9 + 5, 95) OR NULLIF(b.v / 9 * 9 + 5, 95) IS NULL)",
       "NULLIF(a.v / 4, 3) <= b.v / 4 AND b.v / 4 <= NULLIF(a.v / 4, 5)",
       "NOT (SQRT(a.v - 5) > SQRT(b.v)) AND NOT (SQRT(a.v) < SQRT(b.v - 5))",
-      "CAST(a.v AS STRING) >= CAST(b.v AS STRING) AND a.v * 1.5 < b.v",
+      "CAST(a.v AS STRING) >= CAST(b.v AS STRING) AND a.v * 1.5 < b.v", "a.v > b.v + 100",
+      "a.k = b.k AND a.v < b.v", "a.v > b.v AND 9 / (b.v - 126) < 1",
       "a.v > b.v + 100 AND a.v < 500 / (b.v - 126) + 200", "a.v > b.v + 20 AND a.v < 50 / (b.v - 7) + 30");
   const std::string query =
       GENERATE_COPY("SELECT a.v, b.v FROM t a JOIN t b ON " + condition,
