@@ -15,6 +15,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
 
 from workloads import OTHERS, WINDOWS, Data, Query
 
@@ -66,6 +67,7 @@ class Bench:
         self.tidemark = tidemark
         self.folder = folder
         self.parallelism = flink_parallelism
+        self.scratch = TemporaryDirectory()  # Each run of Flink leaves 20 MB behind.
         self.duckdb = folder / "duckdb/bin/duckdb"
         folder.mkdir(parents=True, exist_ok=True)
         if not self.duckdb.exists():
@@ -88,7 +90,8 @@ class Bench:
             f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in ("lang", "util", "time", "nio")
         ]
         options = ["-Xmx8g", "-XX:+UseParallelGC", "-Dlog4j2.level=OFF", "-cp", f"{self.folder}:{self.jars}"]
-        return ["java", *opened, *options, "FlinkScript", script, str(self.parallelism)]
+        scratch = f"-Djava.io.tmpdir={self.scratch.name}"
+        return ["java", *opened, *options, scratch, "FlinkScript", script, str(self.parallelism)]
 
     def replay(self, data: Data, query: Query, output: str = "summary", repeats: int = 3) -> Cost:
         return cost_of(

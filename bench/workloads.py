@@ -162,6 +162,11 @@ OTHERS = [
            RANGE INTERVAL '5' MINUTE PRECEDING) AS n FROM orders""",
     ),
     Query(
+        "extremes of a frame",
+        """SELECT CAST(MAX(amount) OVER w + FIRST_VALUE(amount) OVER w AS BIGINT) AS n FROM orders
+           WINDOW w AS (PARTITION BY shop ORDER BY ts ROWS 5 PRECEDING)""",
+    ),
+    Query(
         "join",
         f"SELECT a.shop, b.order_id AS n FROM {HALVES.format('orders')} ON a.order_id + 1 = b.order_id",
     ),
@@ -178,6 +183,12 @@ OTHERS = [
     Query(
         "NOT IN",
         "SELECT order_id AS n FROM orders WHERE order_id NOT IN (SELECT CAST(amount AS BIGINT) FROM orders)",
+        quadratic_in_flink=True,
+    ),
+    Query(
+        "EXISTS a larger order",
+        """SELECT order_id AS n FROM orders a
+           WHERE EXISTS (SELECT * FROM orders b WHERE b.shop = a.shop AND b.amount > a.amount)""",
         quadratic_in_flink=True,
     ),
     Query(
