@@ -41,9 +41,14 @@ class RangeIndex {
   }
 
   /// Stops when `visit` gives false. If it `needs_all`, they come in the order of their arrival.
+  /// If not, one may come twice.
   void for_each_candidate(Number key, const ValueRange& sought, bool needs_all, auto visit) {
     if (rows_.is_empty(key) || !hulls_[key].overlaps(sought)) return;
-    if (!plant_if_many(key)) return void(rows_.for_each(key, visit));
+    if (trees_.is_empty(key)) {
+      if (rows_.size(key) <= few) return void(rows_.for_each(key, visit));
+      if (!needs_all && stops_among_first(key, visit)) return;
+      plant(key);
+    }
     overlapping_.clear();
     trees_.for_each_overlap(key, sought, [&](RangeSets::Member member) {
       if (!needs_all) return visit(member.number);
@@ -59,16 +64,19 @@ class RangeIndex {
   }
 
  private:
-  /// Says whether the key has a tree. A few rows are tested sooner one by one.
-  bool plant_if_many(Number key) {
-    constexpr std::size_t few = 8;
-    if (!trees_.is_empty(key)) return true;
-    if (!rows_.has_more_than(key, few)) return false;
+  static constexpr std::size_t few = 8;  ///< So many rows are tested sooner one by one.
+
+  bool stops_among_first(Number key, auto visit) const {
+    std::size_t passed = 0;
+    rows_.for_each(key, [&](Number row) { return visit(row) && ++passed < few; });
+    return passed < few;
+  }
+
+  void plant(Number key) {
     rows_.for_each(key, [&](Number row) {
       trees_.add(key, row, range_of(rows_.row(row).unpack(row_)));
       return true;
     });
-    return true;
   }
 
   const Join::Extent& extent_;

@@ -34,7 +34,7 @@ class RegularJoin final : public Stage {
       rows_.sides[coming.side].prefetch_addition(key, coming.row);
       if (node_.inputs[coming.side].updating || (coming.side == 1 && join_.only_tests()))
         rows_.sides[coming.side].prefetch_first_row(key);
-      if (!join_.extents) rows_.sides[1 - coming.side].prefetch_first_row(key);
+      if (!join_.extents || one_match_is_enough_) rows_.sides[1 - coming.side].prefetch_first_row(key);
     };
     prefetcher_.expect_noting({side, hash_of(to_hold(side, row))}, rows_.keys, hash_of(key_), prefetch_sets,
                               prefetch_rows);

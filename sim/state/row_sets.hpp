@@ -12,9 +12,7 @@ template <class Mapped>
 class RowSets {
  public:
   bool is_empty(Number set) const { return first(set) == no_number; }
-  bool has_more_than(Number set, std::size_t count) const {
-    return !for_each(set, [&](Number /*row*/) { return count-- > 0; });
-  }
+  std::size_t size(Number set) const { return set < sets_.size() ? sets_[set].size : 0; }
   /// Of all sets.
   std::size_t size() const { return entries_.size(); }
   /// A number below it that is not in use has a default `Mapped`.
@@ -34,14 +32,15 @@ class RowSets {
 
   void erase(Number number) {
     const Entry& entry = entries_[number];
-    Ends& ends = sets_[entry.set];
-    if (number != ends.first) {
+    Head& head = sets_[entry.set];
+    if (number != head.first) {
       later_.erase(entry.hash, number);
     } else if (entry.next != no_number) {
-      ends.first_hash = entries_[entry.next].hash;
-      later_.erase(ends.first_hash, entry.next);
+      head.first_hash = entries_[entry.next].hash;
+      later_.erase(head.first_hash, entry.next);
     }
-    link(ends, entry.previous, entry.next);
+    link(head, entry.previous, entry.next);
+    --head.size;
     entries_.give_back(number);
   }
   void clear(Number set) {
@@ -76,10 +75,11 @@ class RowSets {
   }
 
  private:
-  struct Ends {
+  struct Head {
     Number first = no_number;
     Number last = no_number;
     Hash first_hash = 0;
+    Number size = 0;
   };
   struct Entry {
     PackedRow row;
@@ -102,24 +102,24 @@ class RowSets {
     return !is_empty(set) && sets_[set].first_hash == hash && has(set, row)(first(set));
   }
 
-  void link(Ends& ends, Number earlier, Number later) {
-    (earlier == no_number ? ends.first : entries_[earlier].next) = later;
-    (later == no_number ? ends.last : entries_[later].previous) = earlier;
+  void link(Head& head, Number earlier, Number later) {
+    (earlier == no_number ? head.first : entries_[earlier].next) = later;
+    (later == no_number ? head.last : entries_[later].previous) = earlier;
   }
 
   Number append(Number set, const Row& row, Hash hash) {
     const Number number = entries_.take();
     entries_[number] = {PackedRow(row), set, hash};
     while (set >= sets_.size()) sets_.emplace_back();
-    Ends& ends = sets_[set];
-    if (is_empty(set)) ends.first_hash = hash;
-    link(ends, ends.last, number);
-    link(ends, number, no_number);
+    Head& head = sets_[set];
+    if (head.size++ == 0) head.first_hash = hash;
+    link(head, head.last, number);
+    link(head, number, no_number);
     return number;
   }
 
   Shelf<Entry> entries_;
-  std::vector<Ends> sets_;
+  std::vector<Head> sets_;
   HashIndex later_;  ///< Of all but each set's first row.
   Row compared_;
 };
