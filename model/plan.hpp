@@ -207,6 +207,7 @@ struct Join {
   /// Of a regular join: `condition` is false if one row's low is above the other's high, and neither is NULL
   /// or NaN. Then it can fail only where one of these or of the keys does.
   std::optional<std::array<Extent, 2>> extents;
+  bool only_one_limit = false;  ///< `condition` is the keys and one comparison, which gave the extents.
 
   bool pads(std::size_t side) const { return kind == Full || kind == (side == 0 ? Left : Right); }
   bool only_tests() const { return kind == Semi || kind == Anti || kind == Mark; }

@@ -294,6 +294,7 @@ void plan_join(Node& node, const std::vector<Table>& tables) {
     std::ranges::for_each(node.columns, make_plain);
     if (join.keys.empty()) join.loose_key = loose_equality(join.condition, width);
     if (!join.loose_key) join.extents = extents(join.condition, width);
+    join.only_one_limit = join.extents && conjuncts(join.condition).size() == join.keys.size() + 1;
     node.updating |= join.kind != Join::Inner && join.kind != Join::Semi;
     return;
   }

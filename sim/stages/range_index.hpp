@@ -59,6 +59,9 @@ class RangeIndex {
     for (const RangeSets::Member member : overlapping_) visit(member.number);
   }
 
+  /// The key must have rows.
+  const ValueRange& hull(Number key) const { return hulls_[key]; }
+
   void prefetch(Number key) const {
     if (key < hulls_.extent()) tidemark::prefetch(&hulls_[key]);
   }

@@ -71,6 +71,7 @@ class RegularJoin final : public Stage {
     if (!find_key(side, row)) return emit_unpaired(side, row, false, unpaired_op);
     if (join_.extents) range_ = ranges_[side].range_of(row);
     const Number key = rows_.keys.add(key_).first;
+    if (side == 1 && match_settles_ && join_.only_one_limit && !outdoes_held(key)) return;
     const Number number = adds(op) ? rows_.add(side, key, row) : rows_.find(side, key, row);
     JoinRows::Held& held = rows_.sides[side][number];
     // Equal rows may differ in the sign of a zero. What is retracted must be what was emitted.
@@ -88,6 +89,16 @@ class RegularJoin final : public Stage {
     held.matches = matches;
     if (matches == 0) ++held.unmatched;
     if (join_.extents && is_new) ranges_[side].add(key, number, range_);
+  }
+
+  /// Under one limit, the right row that reaches furthest matches all that the others do, so it takes their
+  /// place. That does not hold once there is a NULL or a NaN.
+  bool outdoes_held(Number key) {
+    RowSets<JoinRows::Held>& held = rows_.sides[1];
+    if (held.is_empty(key) || range_.is_unlimited() || ranges_[1].hull(key).is_unlimited()) return true;
+    if (ranges_[1].hull(key).covers(range_)) return false;
+    held.clear(key);
+    return true;
   }
 
   void remove(std::size_t side, Number key, Number row, bool all) {

@@ -19,6 +19,10 @@ struct ValueRange {
   bool overlaps(const ValueRange& other) const {
     return reaches(high, other.low) && reaches(other.high, low);
   }
+  bool is_unlimited() const { return low.is_null() && high.is_null(); }
+  bool covers(const ValueRange& other) const {
+    return low <= other.low && (high.is_null() || (!other.high.is_null() && other.high <= high));
+  }
   void cover(const ValueRange& other) {
     if (other.low < low) low = other.low;
     raise(high, other.high);

@@ -63,6 +63,9 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
       "SELECT v FROM t WHERE NULLIF(v / 4, 3) NOT IN (SELECT NULLIF(v / 3, 30) FROM t WHERE k = 0)",
       "SELECT v FROM t a WHERE NOT EXISTS (SELECT * FROM t b WHERE a.v / 5 = b.v / 5 AND b.k = 1)",
       "SELECT v FROM t a WHERE EXISTS (SELECT * FROM t b WHERE a.k = b.k AND b.v > a.v)",
+      "SELECT v FROM t a WHERE EXISTS (SELECT * FROM (SELECT k, NULLIF(v, 90) AS w FROM t) b WHERE a.k = "
+      "b.k AND w >= a.v)",
+      "SELECT v FROM t a WHERE EXISTS (SELECT * FROM t b WHERE b.v > a.v AND b.k <> a.k)",
       "SELECT k FROM t a WHERE NOT EXISTS (SELECT * FROM t b WHERE b.v < a.k)",
       "SELECT k FROM t WHERE k NOT IN (SELECT CASE WHEN v <> 90 THEN v END FROM t)",
       "SELECT k, PERCENTILE(v / 3, ARRAY[0, 0.3, 0.9, 1], MOD(v, 4)), STDDEV(v * 1.5), VAR_POP(v) FROM t "
@@ -116,6 +119,7 @@ TEST_CASE("a join on a range emits what it does when it tests every pair", "[sim
   while (node->as<Join>() == nullptr) node = &node->inputs.front();
   INFO(query << (retracts ? ", with retractions" : ""));
   REQUIRE(std::exchange(node->as<Join>()->extents, std::nullopt).has_value());
+  node->as<Join>()->only_one_limit = false;
   const Answer plain = simulate(plan, long_stream(retracts));
   CHECK(indexed.fails == plain.fails);
   CHECK(indexed.changelog == plain.changelog);
