@@ -9,8 +9,8 @@
 
 namespace tidemark {
 
-/// Up to `few` items lie in the object itself.
-template <class Item, std::size_t few>
+/// A single item lies in the object itself.
+template <class Item>
 class Queue {
  public:
   bool empty() const { return taken_ == items_.size(); }
@@ -33,7 +33,7 @@ class Queue {
   }
 
   void prefetch_ends() const {
-    if (items_.capacity() == few || empty()) return;
+    if (items_.capacity() == 1 || empty()) return;
     prefetch(begin());
     prefetch(end() - 1);
   }
@@ -47,7 +47,7 @@ class Queue {
     items_.shrink_to_fit();
   }
 
-  absl::InlinedVector<Item, few> items_;
+  absl::InlinedVector<Item, 1> items_;
   std::size_t taken_ = 0;
 };
 

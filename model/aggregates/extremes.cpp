@@ -87,7 +87,7 @@ class SlidingExtreme {
 
   bool highest_;
   bool by_arrival_;
-  Queue<Candidate, 1> candidates_;
+  Queue<Candidate> candidates_;
 };
 
 /// MIN or MAX. It keeps the changes themselves. Those of one value cancel when the result is sought among
@@ -166,8 +166,8 @@ class ChangingExtreme {
   std::size_t limit_ = least_limit;
 };
 
-/// FIRST_VALUE or LAST_VALUE. Of equal values the oldest is retracted first, as it is from a sliding frame. A
-/// retracted value stays until it comes to the end that is shown, or half of all are retracted.
+/// FIRST_VALUE or LAST_VALUE. Of equal values the oldest is retracted first. A retracted value stays until it
+/// comes to the end that is shown, or half of all are retracted.
 class ChangingEnd {
  public:
   explicit ChangingEnd(bool last) : last_(last) {}

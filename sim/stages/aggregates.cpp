@@ -9,14 +9,14 @@
 namespace tidemark {
 namespace {
 
-Retracts retractions(const Node& node) {
-  return node.inputs.front().updating ? Retracts::Any : Retracts::None;
-}
+Retracts retractions(bool input_updates) { return input_updates ? Retracts::Any : Retracts::None; }
 
 class AggregateStage final : public Stage {
  public:
   AggregateStage(const Aggregate& aggregate, const Node& node, Runtime& runtime)
-      : Stage(node, runtime), aggregate_(aggregate), aggregator_(aggregate.calls, retractions(node)) {}
+      : Stage(node, runtime),
+        aggregate_(aggregate),
+        aggregator_(aggregate.calls, retractions(input_updates())) {}
 
   bool wants_hints() const override { return shown_.outgrows_cache(); }
   void expect(std::size_t /*side*/, const Row& row) override {
@@ -103,7 +103,7 @@ class AttachedAggregate final : public AttachedWindows<WindowGroups> {
   AttachedAggregate(const WindowAggregate& aggregate, const Node& node, Runtime& runtime)
       : AttachedWindows(node, runtime, aggregate.window),
         aggregate_(aggregate),
-        aggregator_(aggregate, retractions(node)) {}
+        aggregator_(aggregate, retractions(input_updates())) {}
 
  private:
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
@@ -135,7 +135,7 @@ class SlicedAggregate final : public Stage {
         aggregate_(aggregate),
         window_(aggregate.window),
         slice_length_(std::gcd(window_.size, window_.slide)),
-        aggregator_(aggregate, retractions(node)) {
+        aggregator_(aggregate, retractions(input_updates())) {
     constexpr Millis parts = 8;
     for (Millis length = slice_length_ * parts; window_.kind == Window::Hop && length <= window_.size / 2;
          length *= parts)

@@ -71,7 +71,7 @@ class RegularJoin final : public Stage {
     if (!find_key(side, row)) return emit_unpaired(side, row, false, unpaired_op);
     if (join_.extents) range_ = ranges_[side].range_of(row);
     const Number key = rows_.keys.add(key_).first;
-    if (side == 1 && match_settles_ && join_.only_one_limit && !outdoes_held(key)) return;
+    if (side == 1 && match_settles_ && join_.only_one_limit && !displaces_held(key)) return;
     const Number number = adds(op) ? rows_.add(side, key, row) : rows_.find(side, key, row);
     JoinRows::Held& held = rows_.sides[side][number];
     // Equal rows may differ in the sign of a zero. What is retracted must be what was emitted.
@@ -93,7 +93,7 @@ class RegularJoin final : public Stage {
 
   /// Under one limit, the right row that reaches furthest matches all that the others do, so it takes their
   /// place. That does not hold once there is a NULL or a NaN.
-  bool outdoes_held(Number key) {
+  bool displaces_held(Number key) {
     RowSets<JoinRows::Held>& held = rows_.sides[1];
     if (held.is_empty(key) || range_.is_unlimited() || ranges_[1].hull(key).is_unlimited()) return true;
     if (ranges_[1].hull(key).covers(range_)) return false;

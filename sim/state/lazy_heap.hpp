@@ -102,12 +102,15 @@ class LazyHeap {
       if (Erasure* erasure = erasure_of(items_[at]))
         suspects.emplace_back(items_[at].arrival, &items_[at], erasure);
     }
-    const bool some_stay = suspects.size() > erased;
-    if (some_stay) std::ranges::sort(suspects, {}, &Suspect::arrival);
-    for (const auto& [arrival, item, erasure] : suspects) {
-      if (some_stay && erasure->copies == 0) continue;
-      if (some_stay) --erasure->copies;
-      item->arrival = gone;
+    if (suspects.size() == erased) {
+      for (const Suspect& each : suspects) each.item->arrival = gone;
+    } else {
+      std::ranges::sort(suspects, {}, &Suspect::arrival);
+      for (const auto& [arrival, item, erasure] : suspects) {
+        if (erasure->copies == 0) continue;
+        --erasure->copies;
+        item->arrival = gone;
+      }
     }
     std::erase_if(items_, [](const Item& item) { return item.arrival == gone; });
     erasures_.clear();

@@ -48,7 +48,7 @@ class QueuesByKey {
   void expect(KeyView key) { prefetcher_.expect(queues_, hash_of(key)); }
 
  private:
-  using Queues = KeyMap<Queue<Item, 1>>;
+  using Queues = KeyMap<Queue<Item>>;
 
   Queues queues_;
   KeyPrefetcher<Queues> prefetcher_;
