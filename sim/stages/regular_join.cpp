@@ -14,7 +14,7 @@ class RegularJoin final : public Stage {
         join_(join),
         one_match_is_enough_(join.only_tests() && !node.inputs[1].updating && cannot_fail(join.condition)),
         match_settles_(one_match_is_enough_ && !input_updates() &&
-                       std::get<Join::Regular>(join.timing).ttl == Join::Regular().ttl) {
+                       std::ranges::none_of(expiry_, &Expiry::is_on)) {
     const std::size_t left = node.inputs[0].columns.size();
     for (std::size_t column = 0; join.only_tests() && column < node.inputs[1].columns.size(); ++column)
       if (!reads_any(join.condition, [&](std::size_t read) { return read == left + column; }))
