@@ -39,7 +39,7 @@ class AggregateStage final : public Stage {
       emit(Op::Delete, shown);
       return erase(group);
     }
-    shown_.groups.results(group, key_, {}, result_);
+    shown_.groups.results(group, shown_.key(group), {}, result_);
     // Under a TTL, Flink repeats an unchanged result, to keep the state above it alive.
     if (!is_new && result_ == shown && aggregate_.ttl == 0 &&
         settings().profile.unchanged_results == Profile::Unchanged::Silent)

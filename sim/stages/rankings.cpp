@@ -5,8 +5,8 @@
 #include "model/rows.hpp"
 #include "sim/stages/attached_windows.hpp"
 #include "sim/state/change_line.hpp"
-#include "sim/state/lazy_heap.hpp"
 #include "sim/state/prefetchable.hpp"
+#include "sim/state/row_log.hpp"
 
 namespace tidemark {
 namespace {
@@ -17,17 +17,6 @@ struct Contender {
   std::uint64_t arrival = 0;
 };
 
-/// A row after the last place, which may move up.
-struct Reserve {
-  Value lead;
-  PackedRow row;
-  Hash hash = 0;
-  std::uint64_t arrival = 0;
-};
-
-const Row& row_of(const Contender& contender, Row& /*spare*/) { return contender.row; }
-const Row& row_of(const Reserve& reserve, Row& spare) { return reserve.row.unpack(spare); }
-
 struct RanksBefore {
   const Rank* rank = nullptr;
 
@@ -35,15 +24,11 @@ struct RanksBefore {
     if (rows != 0) return rows < 0;
     return rank->ties == Rank::LastArrived ? arrivals > 0 : arrivals < 0;
   }
-  template <class Ranked>
-  bool operator()(const Ranked& a, const Ranked& b) const {
+  bool operator()(const Contender& a, const Contender& b) const {
     const std::vector<SortKey>& order = rank->order;
     std::weak_ordering rows =
         order.empty() ? std::weak_ordering::equivalent : order.front().compare(a.lead, b.lead);
-    if (rows == 0 && order.size() > 1) {
-      thread_local std::array<Row, 2> spares;
-      rows = compare_rows(row_of(a, spares[0]), row_of(b, spares[1]), order);
-    }
+    if (rows == 0 && order.size() > 1) rows = compare_rows(a.row, b.row, order);
     return (*this)(rows, a.arrival <=> b.arrival);
   }
 };
@@ -81,18 +66,28 @@ class RankStage final : public Stage {
     Prefetchable<Ranking> shown;
   };
 
+  /// The rows after the last place, which may move up. Most never do, so only the first few are kept in order.
+  struct Reserve {
+    explicit Reserve(RanksBefore order) : next(order) {}
+    std::size_t size() const { return next.size() + rest.size(); }
+
+    Ranking next;
+    RowLog rest;
+    std::size_t room = 1;  ///< In `next`. It grows whenever that runs out, so `rest` is seldom read.
+  };
+
   void change(std::size_t /*side*/, Op op, const Row& row, const Context& /*met*/) override {
     pick_into(key_, row, rank_.partition);
     const auto [number, is_new] = partitions_.add(key_);
     Partition& partition = partitions_[number];
     if (is_new) partition = Partition(before_in_rank_);
-    if (input_updates() && number == others_.size()) others_.emplace_back();
+    if (input_updates() && number == reserves_.size()) reserves_.emplace_back(before_in_rank_);
     if (adds(op))
       add(number, row);
     else if (const std::optional<std::uint64_t> arrival = arrivals_of_.pop(row))
       remove(number, contender(row, *arrival));
     else
-      others_[number].erase(row, before_in_rank_);
+      reserves_[number].rest.erase(row);
     partition.shown.note_place();
     if (size(number) == 0) partitions_.erase(number);
   }
@@ -102,7 +97,7 @@ class RankStage final : public Stage {
 
   std::size_t size(Number partition) const {
     const auto& [skipped, shown] = partitions_[partition];
-    return skipped.size() + shown.size() + (input_updates() ? others_[partition].size() : 0);
+    return skipped.size() + shown.size() + (input_updates() ? reserves_[partition].size() : 0);
   }
 
   void add(Number partition, const Row& row) {
@@ -111,7 +106,10 @@ class RankStage final : public Stage {
         shown.size() < places_ || (places_ > 0 && !stays_ahead(rank_, shown.rbegin()->row, row));
     const std::uint64_t arrival = ++arrivals_;
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, leads);
-    if (!leads) return keep_in_reserve(partition, row, arrival);
+    if (!leads) {
+      if (input_updates()) keep(reserves_[partition], row, arrival);
+      return;
+    }
     if (input_updates()) arrivals_of_.push(row, arrival);
     if (rank_.first > 1) skipped.insert(contender(row, arrival));
     if (skipped.size() < rank_.first && rank_.first > 1) return;
@@ -121,28 +119,53 @@ class RankStage final : public Stage {
                          shown.size() == 2 && shown.begin()->row == shown.rbegin()->row;
     if (!repeats) announce(shown, entering, true);
     if (shown.size() <= places_) return;
-    const Contender last = take_last(shown);
-    if (input_updates()) arrivals_of_.erase(last.row, last.arrival);
-    keep_in_reserve(partition, last.row, last.arrival);
+    Contender last = take_last(shown);
+    if (input_updates()) line_up(reserves_[partition], std::move(last));
   }
 
-  void keep_in_reserve(Number partition, const Row& row, std::uint64_t arrival) {
-    if (input_updates())
-      others_[partition].push({lead(row), PackedRow(row), hash_of(row), arrival}, before_in_rank_);
+  void keep(Reserve& reserve, const Row& row, std::uint64_t arrival) {
+    if (reserve.next.empty() || stays_ahead(rank_, reserve.next.rbegin()->row, row))
+      return reserve.rest.add(row, arrival);
+    arrivals_of_.push(row, arrival);
+    line_up(reserve, contender(row, arrival));
   }
 
-  void move_up(Number partition) {
-    Reserve first = others_[partition].pop(before_in_rank_);
-    Contender entering{std::move(first.lead), {}, first.arrival};
-    arrivals_of_.push(first.row.unpack(entering.row), first.arrival);
-    partitions_[partition].shown.insert(std::move(entering));
+  void line_up(Reserve& reserve, Contender entering) {
+    reserve.next.insert(std::move(entering));
+    if (reserve.next.size() <= reserve.room) return;
+    const Contender last = take_last(reserve.next);
+    arrivals_of_.erase(last.row, last.arrival);
+    reserve.rest.add(last.row, last.arrival);
+  }
+
+  void refill(Reserve& reserve) {
+    auto& [next, rest, room] = reserve;
+    room = std::min(8 * room, rest.size());
+    std::vector<Contender> best;
+    const auto trim = [&] {
+      std::ranges::nth_element(best, best.begin() + static_cast<std::ptrdiff_t>(room), before_in_rank_);
+      for (; best.size() > room; best.pop_back()) rest.add(best.back().row, best.back().arrival);
+    };
+    std::exchange(rest, {}).consume([&](const Row& row, std::uint64_t arrival) {
+      best.push_back(contender(row, arrival));
+      if (best.size() == 2 * room) trim();
+    });
+    trim();
+    std::ranges::sort(best, before_in_rank_);
+    for (Contender& each : best) {
+      arrivals_of_.push(each.row, each.arrival);
+      next.insert(next.end(), std::move(each));
+    }
   }
 
   void remove(Number partition, const Contender& leaving) {
     auto& [skipped, shown] = partitions_[partition];
+    Reserve& reserve = reserves_[partition];
+    if (reserve.next.erase(leaving) > 0) return;
     const bool was_skipped = skipped.erase(leaving) > 0;
     if (shown.empty()) return;
-    if (others_[partition].size() > 0) move_up(partition);
+    if (reserve.next.empty() && reserve.size() > 0) refill(reserve);
+    if (!reserve.next.empty()) shown.insert(reserve.next.extract(reserve.next.begin()));
     const auto gone = was_skipped ? shown.begin() : shown.find(leaving);
     announce(shown, gone, false);
     if (was_skipped) skipped.insert(*gone);
@@ -178,8 +201,8 @@ class RankStage final : public Stage {
   std::size_t places_;  ///< How many are shown.
   KeyMap<Partition> partitions_;
   // Only over changing rows:
-  std::vector<LazyHeap<Reserve>> others_;   ///< By partition.
-  QueuesByKey<std::uint64_t> arrivals_of_;  ///< The rows that are skipped or shown.
+  std::vector<Reserve> reserves_;   ///< By partition.
+  QueuesByKey<std::uint64_t> arrivals_of_;  ///< The rows that are skipped, shown or next.
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   std::uint64_t arrivals_ = 0;
   Row key_;

@@ -20,6 +20,10 @@ inline Hash hash_of(std::span<const Value> row) { return static_cast<Hash>(RowHa
 /// five cache lines, of which they can prefetch two.
 class HashIndex {
  public:
+  HashIndex() = default;
+  /// With room for so many.
+  explicit HashIndex(std::size_t size) : slots_(std::bit_ceil(std::max(least_slots, 2 * size))) {}
+
   std::optional<Number> find(Hash hash, auto is_it) const {
     const Number number = slots_.empty() ? no_number : slots_[search(hash, is_it)].number;
     return number == no_number ? std::nullopt : std::optional(number);
@@ -49,9 +53,6 @@ class HashIndex {
     slots_[hole] = {};
     --size_;
   }
-
-  /// It keeps room for as many again.
-  void clear() { slots_.assign(std::bit_ceil(std::max(least_slots, std::exchange(size_, 0) * 3 / 2)), {}); }
 
   void prefetch(Hash hash) const {
     if (slots_.empty()) return;

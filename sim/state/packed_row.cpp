@@ -1,7 +1,7 @@
 // A row is the count of its values and then each value: its kind, and the numbers or the text it is made of.
 #include "sim/state/packed_row.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
 namespace tidemark {
 namespace {
@@ -9,37 +9,50 @@ namespace {
 /// Set in each byte of a number but its last. The other seven bits are digits, the lowest first.
 constexpr unsigned more_digits = 0x80;
 
-class RowPacker {
- public:
-  void put(const Row& row) {
-    put(row.size());
-    for (const Value& value : row) put(value);
+/// No less than it packs into.
+std::size_t room_for(const Row& row) {
+  constexpr std::size_t for_a_number = 10;
+  std::size_t room = for_a_number * (1 + 4 * row.size());
+  for (const Value& value : row) {
+    if (value.kind() == Value::Kind::Text) room += value.text().size();
+    if (value.kind() == Value::Kind::List) room += room_for(value.list());
   }
+  return room;
+}
 
-  fmt::memory_buffer bytes;
+char* put_number(char* next, std::uint64_t number) {
+  for (; number >= more_digits; number >>= 7) *next++ = static_cast<char>(number | more_digits);
+  *next++ = static_cast<char>(number);
+  return next;
+}
 
- private:
-  void put(std::uint64_t number) {
-    for (; number >= more_digits; number >>= 7) bytes.push_back(static_cast<char>(number | more_digits));
-    bytes.push_back(static_cast<char>(number));
-  }
+char* put_numbers(char* next, auto... numbers) {
+  ((next = put_number(next, static_cast<std::uint64_t>(numbers))), ...);
+  return next;
+}
 
-  void put(const Value& value) {
-    put(static_cast<std::uint64_t>(value.kind()));
-    switch (value.kind()) {
-      case Value::Kind::Null: return;
-      case Value::Kind::Integer: return put(value.integer());
-      case Value::Kind::Real: return put(std::bit_cast<std::uint64_t>(value.real()));
-      case Value::Kind::Decimal:
-        put(static_cast<std::uint64_t>(value.decimal().unscaled));
-        put(static_cast<std::uint64_t>(value.decimal().unscaled >> 64));
-        return put(value.decimal().scale);
-      case Value::Kind::Timestamp: put(value.timestamp().millis); return put(value.timestamp().nanos);
-      case Value::Kind::Text: put(value.text().size()); return bytes.append(value.text());
-      case Value::Kind::List: return put(value.list());
+char* put_row(char* next, const Row& row);
+
+char* put_value(char* next, const Value& value) {
+  next = put_numbers(next, value.kind());
+  switch (value.kind()) {
+    case Value::Kind::Null: return next;
+    case Value::Kind::Integer: return put_numbers(next, value.integer());
+    case Value::Kind::Real: return put_numbers(next, std::bit_cast<std::uint64_t>(value.real()));
+    case Value::Kind::Decimal: {
+      const auto [unscaled, scale] = value.decimal();
+      return put_numbers(next, unscaled, unscaled >> 64, scale);
     }
+    case Value::Kind::Timestamp: return put_numbers(next, value.timestamp().millis, value.timestamp().nanos);
+    case Value::Kind::Text: return std::ranges::copy(value.text(), put_numbers(next, value.text().size())).out;
+    case Value::Kind::List: break;
   }
-};
+  return put_row(next, value.list());
+}
+
+char* put_row(char* next, const Row& row) {
+  return std::ranges::fold_left(row, put_numbers(next, row.size()), put_value);
+}
 
 class RowUnpacker {
  public:
@@ -86,21 +99,27 @@ class RowUnpacker {
 
 }  // namespace
 
-PackedRow::PackedRow(const Row& row) {
-  RowPacker packer;
-  packer.put(row);
-  bytes_.assign(packer.bytes.begin(), packer.bytes.end());
+PackedView pack(const Row& row) {
+  thread_local std::string bytes;
+  if (const std::size_t room = room_for(row); room > bytes.size()) bytes.resize(room);
+  return {{bytes.data(), put_row(bytes.data(), row)}};
 }
 
-Row& PackedRow::unpack(Row& row) const {
-  RowUnpacker(bytes_.data()).take(row);
+Row& PackedView::unpack(Row& row) const {
+  RowUnpacker(bytes.data()).take(row);
   return row;
 }
 
-bool PackedRow::operator==(const PackedRow& other) const {
+bool PackedView::operator==(const PackedView& other) const {
   Row mine;
   Row theirs;
-  return bytes_ == other.bytes_ || unpack(mine) == other.unpack(theirs);
+  return bytes == other.bytes || unpack(mine) == other.unpack(theirs);
+}
+
+PackedRow::PackedRow(const Row& row) {
+  const std::string_view packed = pack(row).bytes;
+  bytes_.resize(packed.size());  // `assign` would copy byte by byte.
+  std::ranges::copy(packed, bytes_.data());
 }
 
 }  // namespace tidemark

@@ -8,26 +8,32 @@
 
 namespace tidemark {
 
-/// A NULL takes a byte, and a number or a string a byte or two more than its digits or letters need. A narrow
-/// row lies in the object itself.
+/// A NULL takes a byte, and a number or a string a byte or two more than its digits or letters need.
+struct PackedView {
+  /// Overwrites `row`, which can be used again and again, and returns it.
+  Row& unpack(Row& row) const;
+
+  /// As their rows are equal.
+  bool operator==(const PackedView& other) const;
+
+  std::string_view bytes;
+};
+
+/// Valid until this thread packs another row.
+PackedView pack(const Row& row);
+
+/// Owns its bytes. A narrow row lies in the object itself.
 class PackedRow {
  public:
   PackedRow() = default;
   explicit PackedRow(const Row& row);
 
-  /// Overwrites `row`, which can be used again and again, and returns it.
-  Row& unpack(Row& row) const;
+  Row& unpack(Row& row) const { return PackedView{{bytes_.data(), bytes_.size()}}.unpack(row); }
 
-  /// As their rows are equal.
-  bool operator==(const PackedRow& other) const;
-
-  bool lies_inline() const { return bytes_.capacity() == inline_size; }
   void prefetch() const { prefetch_bytes(bytes_.data(), bytes_.size()); }
 
  private:
-  static constexpr std::size_t inline_size = 40;
-
-  absl::InlinedVector<char, inline_size> bytes_;
+  absl::InlinedVector<char, 40> bytes_;
 };
 
 }  // namespace tidemark

@@ -1,10 +1,11 @@
 // Holds the simulator's containers to the standard library's.
 #include <deque>
 #include <random>
+#include <set>
 
 #include "sim/state/key_map.hpp"
-#include "sim/state/lazy_heap.hpp"
 #include "sim/state/queues_by_key.hpp"
+#include "sim/state/row_log.hpp"
 #include "sim/state/row_sets.hpp"
 #include "sim/state/time_queue.hpp"
 #include "tests/catch.hpp"
@@ -44,8 +45,9 @@ TEST_CASE("a packed row comes back as it was", "[sim]") {
   CHECK(PackedRow(row).unpack(unpacked) == row);
   CHECK(std::signbit(unpacked[4].real()));
   CHECK(unpacked[6].decimal().scale == 38);
-  CHECK(PackedRow({Value::real(-0.0)}) == PackedRow({Value::real(0.0)}));
-  CHECK(PackedRow(row) != PackedRow(Row(row.size())));
+  const std::string zero(pack({Value::real(0.0)}).bytes);
+  CHECK(pack({Value::real(-0.0)}) == PackedView{zero});
+  CHECK(pack({Value()}) != PackedView{zero});
   CHECK(PackedRow(Row()).unpack(unpacked).empty());
 }
 
@@ -96,34 +98,30 @@ TEST_CASE("queues give each key's oldest item, as they grow past the cache and s
   }
 }
 
-TEST_CASE("a lazy heap gives the first row that was not erased, and erases the oldest of equals", "[sim]") {
-  struct Item {
-    std::int64_t number = 0;
-    std::uint64_t arrival = 0;
-    PackedRow row{Row{Value::integer(number)}};
-    Hash hash = hash_of(Row{Value::integer(number)});
-  };
-  const auto before = [](const Item& a, const Item& b) {
-    return std::pair(a.number / 4, a.arrival) < std::pair(b.number / 4, b.arrival);
-  };
+TEST_CASE("a row log keeps what was not erased, and erases the oldest of equals", "[sim]") {
   SeededChoices choices;
-  LazyHeap<Item> heap;
-  std::vector<Item> plain;
-  const std::int64_t numbers = GENERATE(8, 1000);
-  for (std::uint64_t turn = 0; turn < 5000; ++turn) {
-    if (plain.empty() || choices.below(2) == 0) {
-      heap.push(plain.emplace_back(choices.below(numbers), turn), before);
-    } else if (choices.below(8) == 0) {
-      const auto first = std::ranges::min_element(plain, before);
-      REQUIRE(heap.pop(before).arrival == first->arrival);
-      plain.erase(first);
+  RowLog log;
+  std::set<std::pair<Row, std::uint64_t>> plain;
+  const std::int64_t keys = GENERATE(8, 100'000);
+  const std::uint64_t turns = GENERATE(10, 60'000);  // Enough for several pages.
+  for (std::uint64_t turn = 0; turn < turns; ++turn) {
+    const Row row = choices.key(keys);
+    const auto near = plain.lower_bound({row, 0});
+    if (near != plain.end() && choices.below(2) == 0) {
+      log.erase(near->first);
+      plain.erase(near);
     } else {
-      const std::int64_t number = plain[choices.below(std::ssize(plain))].number;
-      heap.erase({Value::integer(number)}, before);
-      plain.erase(std::ranges::find(plain, number, &Item::number));
+      for (const std::uint64_t arrival : {2 * turn + 1, 2 * turn}) {
+        log.add(row, arrival);
+        plain.emplace(row, arrival);
+        if (choices.below(2) == 0) break;
+      }
     }
-    REQUIRE(heap.size() == plain.size());
   }
+  CHECK(log.size() == plain.size());
+  std::multiset<std::pair<Row, std::uint64_t>> kept;
+  std::move(log).consume([&](const Row& row, std::uint64_t arrival) { kept.emplace(row, arrival); });
+  CHECK(std::ranges::equal(kept, plain));
 }
 
 TEST_CASE("row sets keep each set's rows in the order in which they came", "[sim]") {
