@@ -86,10 +86,10 @@ class KeyPrefetcher {
     map.index().prefetch(hash);
     coming_[++count_ % ring_size] = {&map, hash, note};
     if (Coming& first = behind(1); first.map != nullptr) {
-      first.number = first.map->index().guess(first.hash);
-      if (first.number) first.map->prefetch(*first.number);
+      first.number = first.map->index().guess(first.hash).value_or(no_number);
+      if (first.number != no_number) first.map->prefetch(first.number);
     }
-    if (const Coming& second = behind(2); second.number) prefetch_shared(second.map->key(*second.number));
+    if (const Coming& second = behind(2); second.number != no_number) prefetch_shared(second.map->key(second.number));
     [[maybe_unused]] std::size_t gaps = 2;
     (follow(behind(gaps++), links), ...);
   }
@@ -104,14 +104,14 @@ class KeyPrefetcher {
     const Map* map = nullptr;
     Hash hash = 0;
     Note note;
-    std::optional<Number> number;
+    Number number = no_number;
   };
 
   static constexpr std::size_t ring_size = 4 * gap;
 
   Coming& behind(std::size_t gaps) { return coming_[(count_ - gaps * gap) % ring_size]; }
   static void follow(const Coming& coming, auto link) {
-    if (coming.number) link(*coming.number, coming.note);
+    if (coming.number != no_number) link(coming.number, coming.note);
   }
 
   std::array<Coming, ring_size> coming_;

@@ -19,10 +19,11 @@ class QueuesByKey {
 
   std::optional<Item> pop(KeyView key) {
     // What waits in line is newer than anything in a queue.
-    const std::optional<Number> number = queues_.find(key).or_else([&] {
+    std::optional<Number> number = queues_.find(key);
+    if (!number && !line_.is_empty()) {
       line_.flush();
-      return queues_.find(key);
-    });
+      number = queues_.find(key);
+    }
     if (!number) return {};
     Item oldest = queues_[*number].pop();
     if (queues_[*number].empty()) queues_.erase(*number);

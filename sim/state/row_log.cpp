@@ -4,34 +4,37 @@
 namespace tidemark {
 namespace {
 
-constexpr std::size_t rows_to_a_page = 4096;
+constexpr std::size_t rows_to_a_page = 32768;
 
 struct LogLine {
-  struct Head {
-    std::uint64_t arrival = 0;
-    Hash hash = 0;
-    std::uint32_t size = 0;
-  };
+  static constexpr std::size_t head_size = 16;
 
-  static LogLine of(const Row& row, std::uint64_t arrival = 0) {
-    const PackedView packed = pack(row);
-    return {{arrival, hash_of(row), static_cast<std::uint32_t>(packed.bytes.size())}, packed};
-  }
+  static LogLine of(const Row& row, std::uint64_t arrival = 0) { return {arrival, hash_of(row), pack(row)}; }
 
   void append_to(std::string& text) const {
-    text.append(reinterpret_cast<const char*>(&head), sizeof head).append(row.bytes);
-    prefetch_bytes<true>(text.data() + text.size(), std::min(text.capacity() - text.size(), 128UZ));
+    const std::size_t start = text.size();
+    text.resize_and_overwrite(start + head_size + row.bytes.size(), [&](char* bytes, std::size_t size) {
+      const std::uint64_t size_and_hash = row.bytes.size() << 32 | hash;
+      std::memcpy(bytes + start, &arrival, 8);
+      std::memcpy(bytes + start + 8, &size_and_hash, 8);
+      std::ranges::copy(row.bytes, bytes + start + head_size);
+      __builtin_prefetch(bytes + size + 64);
+      return size;
+    });
   }
 
-  Head head;
+  std::uint64_t arrival = 0;
+  Hash hash = 0;
   PackedView row;
 };
 
 void for_each_line(std::string_view text, auto visit) {
-  for (LogLine line; !text.empty(); text.remove_prefix(sizeof line.head + line.head.size)) {
-    std::memcpy(&line.head, text.data(), sizeof line.head);
-    line.row = {text.substr(sizeof line.head, line.head.size)};
+  while (!text.empty()) {
+    std::array<std::uint64_t, 2> head;
+    std::memcpy(head.data(), text.data(), LogLine::head_size);
+    const LogLine line{head[0], static_cast<Hash>(head[1]), {text.substr(LogLine::head_size, head[1] >> 32)}};
     visit(line);
+    text.remove_prefix(LogLine::head_size + line.row.bytes.size());
   }
 }
 
@@ -45,13 +48,13 @@ class Erasures {
         erasures_.emplace_back(line.row);
         return static_cast<Number>(erasures_.size() - 1);
       };
-      ++erasures_[index_.find_or_add(line.head.hash, has(line), make)].copies;
+      ++erasures_[index_.find_or_add(line.hash, has(line), make)].copies;
     });
   }
 
   Number* copies_of(const LogLine& line) {
-    const std::optional<Number> found = index_.find(line.head.hash, has(line));
-    return found ? &erasures_[*found].copies : nullptr;
+    const Number found = index_.find(line.hash, has(line)).value_or(no_number);
+    return found == no_number ? nullptr : &erasures_[found].copies;
   }
 
  private:
@@ -77,7 +80,7 @@ class Erasures {
 void RowLog::add(const Row& row, std::uint64_t arrival) {
   if (++size_ > pages_.size() * rows_to_a_page) split_pages();
   const LogLine line = LogLine::of(row, arrival);
-  Page& page = page_of(line.head.hash);
+  Page& page = page_of(line.hash);
   line.append_to(page.added);
   ++page.rows;
 }
@@ -85,7 +88,7 @@ void RowLog::add(const Row& row, std::uint64_t arrival) {
 void RowLog::erase(const Row& row) {
   --size_;
   const LogLine line = LogLine::of(row);
-  Page& page = page_of(line.head.hash);
+  Page& page = page_of(line.hash);
   line.append_to(page.erased);
   if (2 * ++page.erasures > --page.rows) page.settle();
 }
@@ -95,7 +98,7 @@ void RowLog::consume(const std::function<void(const Row&, std::uint64_t)>& visit
   for (Page& page : pages_) {
     page.settle();
     for_each_line(std::string(std::move(page.added)),
-                  [&](const LogLine& line) { visit(line.row.unpack(row), line.head.arrival); });
+                  [&](const LogLine& line) { visit(line.row.unpack(row), line.arrival); });
   }
 }
 
@@ -103,7 +106,7 @@ void RowLog::split_pages() {
   for (Page& full : std::exchange(pages_, std::vector<Page>(std::max(1UZ, 2 * pages_.size())))) {
     full.settle();
     for_each_line(std::string(std::move(full.added)), [&](const LogLine& line) {
-      Page& page = page_of(line.head.hash);
+      Page& page = page_of(line.hash);
       line.append_to(page.added);
       ++page.rows;
     });
@@ -124,7 +127,7 @@ void RowLog::Page::settle() {
       line.append_to(kept);
   });
   if (suspects.size() > erasures) {
-    std::ranges::sort(suspects, {}, [](const auto& suspect) { return suspect.first.head.arrival; });
+    std::ranges::sort(suspects, {}, [](const auto& suspect) { return suspect.first.arrival; });
     for (const auto& [line, copies] : suspects) {
       if (*copies > 0)
         --*copies;
@@ -133,7 +136,7 @@ void RowLog::Page::settle() {
     }
   }
   added.swap(kept);
-  std::string().swap(erased);
+  erased.clear();
   erasures = 0;
 }
 
