@@ -66,7 +66,7 @@ class RankStage final : public Stage {
     Prefetchable<Ranking> shown;
   };
 
-  /// The rows after the last place, which may move up. Most never do, so only the first few are kept in order.
+  /// The rows after the last place. Most never move up, so only the next few are kept in order.
   struct Reserve {
     explicit Reserve(RanksBefore order) : next(order) {}
     std::size_t size() const { return next.size() + rest.size(); }
@@ -201,7 +201,7 @@ class RankStage final : public Stage {
   std::size_t places_;  ///< How many are shown.
   KeyMap<Partition> partitions_;
   // Only over changing rows:
-  std::vector<Reserve> reserves_;   ///< By partition.
+  std::vector<Reserve> reserves_;           ///< By partition.
   QueuesByKey<std::uint64_t> arrivals_of_;  ///< The rows that are skipped, shown or next.
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   std::uint64_t arrivals_ = 0;

@@ -4,6 +4,7 @@
 #include "model/rows.hpp"
 #include "model/source.hpp"
 #include "sim/stages/stage.hpp"
+#include "sim/state/zero_signs.hpp"
 
 namespace tidemark {
 namespace {
@@ -36,9 +37,8 @@ class ScanStage final : public Stage {
   }
 
   void change(std::size_t /*side*/, Op op, const Row& given, const Context& met) override {
-    const Row& row = scanned(given, met);
-    if (is_late_at_source(table_, given, met, settings())) return report_late(row);
-    if (table_.mode == Table::Retract) count(op, given);
+    if (is_late_at_source(table_, given, met, settings())) return report_late(scanned(given, met));
+    const Row& row = scanned(table_.mode == Table::Retract ? counted(op, given) : given, met);
     if (scan_.history) {
       if (const std::optional<Row> version = history_row(op, row)) emit(Op::Insert, *version);
     } else if (table_.mode == Table::Upsert) {
@@ -48,14 +48,16 @@ class ScanStage final : public Stage {
     }
   }
 
-  void count(Op op, const Row& row) {
+  const Row& counted(Op op, const Row& row) {
     if (adds(op)) {
       ++counts_[row];
-      return;
+      zero_signs_.add(row);
+      return row;
     }
     const std::optional<Number> found = counts_.find(row);
     if (!found) throw absent_row(runtime_.plan, {Step::Change, scan_.table, op, row}, runtime_.step);
     if (--counts_[*found] == 0) counts_.erase(*found);
+    return zero_signs_.take(row);
   }
 
   void upsert(Op op, const Row& row) {
@@ -80,6 +82,7 @@ class ScanStage final : public Stage {
   const Scan& scan_;
   const Table& table_;
   KeyMap<std::size_t> counts_;
+  ZeroSigns zero_signs_;
   KeyMap<Row> latest_;
   KeyPrefetcher<KeyMap<std::size_t>> counts_prefetcher_;
   KeyPrefetcher<KeyMap<Row>> latest_prefetcher_;

@@ -89,7 +89,8 @@ class KeyPrefetcher {
       first.number = first.map->index().guess(first.hash).value_or(no_number);
       if (first.number != no_number) first.map->prefetch(first.number);
     }
-    if (const Coming& second = behind(2); second.number != no_number) prefetch_shared(second.map->key(second.number));
+    if (const Coming& second = behind(2); second.number != no_number)
+      prefetch_shared(second.map->key(second.number));
     [[maybe_unused]] std::size_t gaps = 2;
     (follow(behind(gaps++), links), ...);
   }

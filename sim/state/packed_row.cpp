@@ -44,7 +44,8 @@ char* put_value(char* next, const Value& value) {
       return put_numbers(next, unscaled, unscaled >> 64, scale);
     }
     case Value::Kind::Timestamp: return put_numbers(next, value.timestamp().millis, value.timestamp().nanos);
-    case Value::Kind::Text: return std::ranges::copy(value.text(), put_numbers(next, value.text().size())).out;
+    case Value::Kind::Text:
+      return std::ranges::copy(value.text(), put_numbers(next, value.text().size())).out;
     case Value::Kind::List: break;
   }
   return put_row(next, value.list());

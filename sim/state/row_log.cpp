@@ -1,26 +1,30 @@
-// A page's text is a run of lines, each a head and then a packed row.
+// A page's text is a run of lines. Each has two words, for its arrival and its size and hash, and then a
+// packed row.
 #include "sim/state/row_log.hpp"
 
 namespace tidemark {
 namespace {
 
+/// With smaller pages, the ends of all are too many to stay in the cache.
 constexpr std::size_t rows_to_a_page = 32768;
 
 struct LogLine {
-  static constexpr std::size_t head_size = 16;
+  static constexpr std::size_t word_size = sizeof(std::uint64_t);
+  static constexpr std::size_t head_size = 2 * word_size;
 
   static LogLine of(const Row& row, std::uint64_t arrival = 0) { return {arrival, hash_of(row), pack(row)}; }
 
   void append_to(std::string& text) const {
+    constexpr std::size_t ahead = 64;
     const std::size_t start = text.size();
     text.resize_and_overwrite(start + head_size + row.bytes.size(), [&](char* bytes, std::size_t size) {
       const std::uint64_t size_and_hash = row.bytes.size() << 32 | hash;
-      std::memcpy(bytes + start, &arrival, 8);
-      std::memcpy(bytes + start + 8, &size_and_hash, 8);
+      std::memcpy(bytes + start, &arrival, word_size);
+      std::memcpy(bytes + start + word_size, &size_and_hash, word_size);
       std::ranges::copy(row.bytes, bytes + start + head_size);
-      __builtin_prefetch(bytes + size + 64);
       return size;
     });
+    if (text.size() + ahead < text.capacity()) prefetch<true>(text.data() + text.size() + ahead);
   }
 
   std::uint64_t arrival = 0;
@@ -126,7 +130,7 @@ void RowLog::Page::settle() {
     else
       line.append_to(kept);
   });
-  if (suspects.size() > erasures) {
+  if (suspects.size() > erasures) {  // Some copies of a row stay.
     std::ranges::sort(suspects, {}, [](const auto& suspect) { return suspect.first.arrival; });
     for (const auto& [line, copies] : suspects) {
       if (*copies > 0)

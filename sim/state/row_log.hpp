@@ -14,7 +14,8 @@ namespace tidemark {
 class RowLog {
  public:
   void add(const Row& row, std::uint64_t arrival);
-  /// It must be there. Of equal rows the first to arrive goes, so none may be added later that arrived earlier.
+  /// It must be there. Of equal rows the first to arrive goes, so none may be added later that arrived
+  /// earlier.
   void erase(const Row& row);
 
   /// In no particular order.

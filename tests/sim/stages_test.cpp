@@ -130,7 +130,10 @@ TEST_CASE("a row is retracted as it was emitted, whatever the sign of its zero",
       "SELECT a.d FROM t a JOIN t b ON a.i = b.i", "SELECT b.d FROM t a FULL JOIN t b ON a.i = b.i + 1",
       "SELECT d FROM t WHERE i IN (SELECT i + 1 FROM t)", "SELECT d FROM t INTERSECT SELECT d FROM t",
       "SELECT d FROM t EXCEPT ALL SELECT d FROM t WHERE i = 0", "SELECT DISTINCT d FROM t",
-      "SELECT MIN(d) AS d FROM t", "SELECT d FROM t ORDER BY i LIMIT 2");
+      "SELECT MIN(d) AS d FROM t", "SELECT d FROM t ORDER BY i LIMIT 2", "SELECT d FROM t",
+      "SELECT CAST(d AS STRING) AS d FROM t ORDER BY d LIMIT 2",
+      "SELECT d FROM (SELECT d, COUNT(*) AS n FROM t GROUP BY d) WHERE n > 1");
+  const double sign_of_deletions = GENERATE(1, -1);
   const Plan plan = compile(
       "CREATE TABLE t (i INT, d DOUBLE) WITH ('changelog-mode' = 'I,UB,UA,D');"
       "SELECT CAST(d AS STRING) FROM (" +
@@ -139,7 +142,8 @@ TEST_CASE("a row is retracted as it was emitted, whatever the sign of its zero",
   for (const Op op : {Op::Insert, Op::Delete})
     for (const int i : {0, 1})
       for (const double zero : {0.0, -0.0, -0.0})
-        steps.push_back({.op = op, .row = {Value::integer(i), Value::real(zero)}});
+        steps.push_back(
+            {.op = op, .row = {Value::integer(i), Value::real(adds(op) ? zero : sign_of_deletions * zero)}});
   std::map<Row, int> copies;
   INFO(query);
   for (const auto& [step, op, row] : simulate(plan, steps).changelog)

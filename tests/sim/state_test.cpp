@@ -103,11 +103,11 @@ TEST_CASE("a row log keeps what was not erased, and erases the oldest of equals"
   RowLog log;
   std::set<std::pair<Row, std::uint64_t>> plain;
   const std::int64_t keys = GENERATE(8, 100'000);
-  const std::uint64_t turns = GENERATE(10, 60'000);  // Enough for several pages.
+  const std::uint64_t turns = GENERATE(10, 110'000);  // Enough for several pages.
   for (std::uint64_t turn = 0; turn < turns; ++turn) {
     const Row row = choices.key(keys);
     const auto near = plain.lower_bound({row, 0});
-    if (near != plain.end() && choices.below(2) == 0) {
+    if (near != plain.end() && choices.below(3) == 0) {
       log.erase(near->first);
       plain.erase(near);
     } else {
