@@ -57,7 +57,7 @@ char* put_row(char* next, const Row& row) {
 
 class RowUnpacker {
  public:
-  explicit RowUnpacker(const char* bytes) : next_(bytes) {}
+  explicit RowUnpacker(std::string_view bytes) : next_(bytes.data()) {}
 
   void take(Row& row) {
     row.resize(number());
@@ -107,7 +107,7 @@ PackedView pack(const Row& row) {
 }
 
 Row& PackedView::unpack(Row& row) const {
-  RowUnpacker(bytes.data()).take(row);
+  RowUnpacker(bytes).take(row);
   return row;
 }
 
