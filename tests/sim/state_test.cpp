@@ -47,7 +47,8 @@ TEST_CASE("a packed row comes back as it was", "[sim]") {
   CHECK(unpacked[6].decimal().scale == 38);
   const std::string zero(pack({Value::real(0.0)}).bytes);
   CHECK(pack({Value::real(-0.0)}) == PackedView{zero});
-  CHECK(pack({Value()}) != PackedView{zero});
+  const std::string nulls(pack(Row(row.size())).bytes);
+  CHECK(pack(row) != PackedView{nulls});
   CHECK(PackedRow(Row()).unpack(unpacked).empty());
 }
 
@@ -117,8 +118,8 @@ TEST_CASE("a row log keeps what was not erased, and erases the oldest of equals"
         if (choices.below(2) == 0) break;
       }
     }
+    REQUIRE(log.size() == plain.size());
   }
-  CHECK(log.size() == plain.size());
   std::multiset<std::pair<Row, std::uint64_t>> kept;
   std::move(log).consume([&](const Row& row, std::uint64_t arrival) { kept.emplace(row, arrival); });
   CHECK(std::ranges::equal(kept, plain));
