@@ -31,10 +31,10 @@ std::size_t copies(const SetOperation& operation, std::size_t left, std::size_t 
   return operation.kind == SetOperation::Intersect ? shared : left - shared;
 }
 
-Row ranked(const Rank& rank, std::span<const Value> row, std::size_t place) {
-  Row result(row.size() + 1);
+const Row& ranked(const Rank& rank, std::span<const Value> row, std::size_t place, Row& result) {
+  result.resize(row.size() + 1);
   std::ranges::copy(row, result.begin());
-  if (rank.numbered) result.back() = Value::integer(static_cast<std::int64_t>(place));
+  result.back() = rank.numbered ? Value::integer(static_cast<std::int64_t>(place)) : Value();
   return result;
 }
 

@@ -30,8 +30,8 @@ inline bool stays_ahead(const Rank& rank, std::span<const Value> earlier, std::s
   return order < 0 || (order == 0 && rank.ties != Rank::LastArrived);
 }
 
-/// What a Rank node gives for `row` at `place`.
-Row ranked(const Rank& rank, std::span<const Value> row, std::size_t place);
+/// Overwrites `result` with what a Rank node gives for `row` at `place`, and returns it.
+const Row& ranked(const Rank& rank, std::span<const Value> row, std::size_t place, Row& result);
 
 /// Whether the frame of a row at `time` reaches back to an earlier row at `earlier`, `distance` rows before
 /// it.

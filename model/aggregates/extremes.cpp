@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "model/aggregates/accumulators.hpp"
-#include "model/queue.hpp"
+#include "model/packed_row.hpp"
 
 namespace tidemark {
 namespace {
@@ -51,43 +51,38 @@ struct ExtremeState {
   Value result() const { return best; }
 };
 
-/// Over a frame that retracts its oldest row. It keeps only the values that may yet win, the best first.
+/// Over a frame that retracts its oldest row. MIN and MAX keep only the values that no newer one beats, so
+/// the oldest wins.
 class SlidingExtreme {
  public:
   SlidingExtreme(bool highest, bool by_arrival) : highest_(highest), by_arrival_(by_arrival) {}
 
   void update(const Row& arguments, std::int64_t count, std::uint64_t /*arrival*/) {
     if (count > 0)
-      take_in({arguments.front()});
-    else if (--candidates_.begin()->rows == 0)
-      candidates_.pop();
+      take_in(arguments.front());
+    else if (by_arrival_ || values_.oldest() == arguments.front())
+      values_.pop_oldest();
   }
   /// The other's rows are the newer.
-  void merge(const SlidingExtreme& other) {
-    for (const Candidate& each : other.candidates_) take_in(each);
+  void merge(SlidingExtreme other) {
+    while (!other.values_.empty()) take_in(other.values_.pop_oldest());
   }
-  Value result() const { return candidates_.empty() ? Value() : candidates_.begin()->value; }
-  void prefetch_contents() const { candidates_.prefetch_ends(); }
+  Value result() const {
+    if (values_.empty()) return {};
+    return by_arrival_ && highest_ ? values_.newest() : values_.oldest();
+  }
+  void prefetch_contents() const { values_.prefetch_ends(); }
 
  private:
-  struct Candidate {
-    Value value;
-    std::size_t rows = 1;  ///< Its own, and those just before it that it beats.
-  };
-
-  void take_in(Candidate newest) {
-    while (!candidates_.empty()) {
-      const Candidate* last = std::prev(candidates_.end());
-      if (!beats(highest_, by_arrival_ ? std::weak_ordering::greater : newest.value <=> last->value)) break;
-      newest.rows += last->rows;
-      candidates_.erase(last);
-    }
-    candidates_.push(std::move(newest));
+  void take_in(const Value& value) {
+    while (!by_arrival_ && !values_.empty() && beats(highest_, value <=> values_.newest()))
+      values_.drop_newest();
+    values_.push(value);
   }
 
   bool highest_;
   bool by_arrival_;
-  Queue<Candidate> candidates_;
+  PackedQueue values_;
 };
 
 /// MIN or MAX. It keeps the changes themselves. Those of one value cancel when the result is sought among

@@ -79,7 +79,7 @@ Bag rank_rows(const Rank& rank, const Arrivals& rows, Choices& choices) {
   for (Arrivals& partition : group_by(rows, partition_of(rank.partition))) {
     sort_for_rank(rank, partition, choices);
     for (std::size_t place = rank.first; place <= std::min(rank.last, partition.size()); ++place)
-      results.push_back(ranked(rank, partition[place - 1].row, place));
+      ranked(rank, partition[place - 1].row, place, results.emplace_back());
   }
   return results;
 }

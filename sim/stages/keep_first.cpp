@@ -1,8 +1,8 @@
 // Keep-first deduplication by event time.
 #include "model/lateness.hpp"
+#include "model/packed_row.hpp"
 #include "model/rows.hpp"
 #include "sim/stages/stage.hpp"
-#include "sim/state/packed_row.hpp"
 #include "sim/state/time_queue.hpp"
 
 namespace tidemark {

@@ -1,11 +1,10 @@
 // OVER and ORDER BY, by time.
 #include <algorithm>
-#include <list>
 
 #include "model/lateness.hpp"
+#include "model/packed_row.hpp"
 #include "sim/stages/frame_aggregator.hpp"
 #include "sim/stages/stage.hpp"
-#include "sim/state/packed_row.hpp"
 #include "sim/state/time_queue.hpp"
 
 namespace tidemark {
@@ -16,7 +15,6 @@ struct TimedRow {
   Context met;
   Millis time = 0;
   Number partition = 0;
-  PackedRow packed;  ///< The row as it waited, for whoever keeps it.
 };
 
 /// Holds rows until time reaches them, and releases those of each time together.
@@ -32,10 +30,9 @@ class WaitingStage : public Stage {
       : Stage(node, runtime), kind_(kind), column_(column) {}
 
   virtual void release(std::span<TimedRow> peers) = 0;
-  /// Each of these follows what the one before has fetched.
   virtual void prefetch_partition(Number /*partition*/) const {}
+  /// Follows what `prefetch_partition` has fetched.
   virtual void prefetch_members(Number /*partition*/) const {}
-  virtual void prefetch_oldest_row(Number /*partition*/) const {}
 
   Millis time(const Row& row) const { return time_of(row, column_, kind_ == Column::ProcessingTime, now_); }
   void hold(const Row& row, Number partition = 0) {
@@ -57,14 +54,13 @@ class WaitingStage : public Stage {
       prefetch_partition(each.partition);
     };
     const auto prefetch_second = [&](const Waiting& each) { prefetch_members(each.partition); };
-    const auto prefetch_third = [&](const Waiting& each) { prefetch_oldest_row(each.partition); };
-    const auto next = [&] { return waiting_.pop(is_due, prefetch_first, prefetch_second, prefetch_third); };
+    const auto next = [&] { return waiting_.pop(is_due, prefetch_first, prefetch_second); };
     for (auto due = next(); due;) {
       std::size_t count = 0;
       for (const Millis when = due->first; due && due->first == when; due = next()) {
         TimedRow& peer = count++ < peers_.size() ? peers_[count - 1] : peers_.emplace_back();
-        auto& [packed, met, partition] = due->second;
-        peer = {std::move(packed.unpack(peer.row)), met, when, partition, std::move(packed)};
+        const auto& [packed, met, partition] = due->second;
+        peer = {std::move(packed.unpack(peer.row)), met, when, partition};
       }
       release({peers_.data(), count});
     }
@@ -104,20 +100,59 @@ class SortStage final : public WaitingStage {
 
 /// The frame of a partition's latest row.
 struct Frame {
-  struct Member {
-    PackedRow row;
-    Context met;
-    Millis time = 0;
-  };
-
-  std::list<Member> members;  ///< Only if it is bounded.
+  PackedQueue members;  ///< Only if it is bounded.
+  std::size_t size = 0;
   Millis last = no_watermark;
+};
+
+/// Keeps of a frame's rows only what it takes to retract them.
+class MemberPacker {
+ public:
+  explicit MemberPacker(const Node& node)
+      : keeps_time_(!node.as<Over>()->by_rows), keeps_context_(reads_context(node)) {
+    oldest_.row.resize(node.inputs.front().columns.size());
+    Operator over = node.op;
+    const std::vector<Expr*> expressions = expressions_of(over);
+    for (std::size_t column = 0; column < oldest_.row.size(); ++column) {
+      const auto reads = [&](const Expr* each) {
+        return reads_any(*each, std::bind_front(std::equal_to(), column));
+      };
+      if (std::ranges::any_of(expressions, reads)) columns_.push_back(column);
+    }
+  }
+
+  void push(PackedQueue& members, const TimedRow& newest) const {
+    if (keeps_time_) members.push(Value::integer(newest.time));
+    if (keeps_context_) {
+      members.push(Value::integer(newest.met.watermark));
+      members.push(Value::integer(newest.met.clock));
+    }
+    for (const std::size_t column : columns_) members.push(newest.row[column]);
+  }
+  const TimedRow& pop(PackedQueue& members) {
+    if (keeps_time_) members.pop_oldest();
+    if (keeps_context_) oldest_.met = {members.pop_oldest().integer(), members.pop_oldest().integer()};
+    for (const std::size_t column : columns_) oldest_.row[column] = members.pop_oldest();
+    return oldest_;
+  }
+  Millis oldest_time(const PackedQueue& members) const {
+    return keeps_time_ ? members.oldest().integer() : 0;
+  }
+
+ private:
+  bool keeps_time_;
+  bool keeps_context_;
+  Columns columns_;
+  TimedRow oldest_;
 };
 
 class OverStage final : public WaitingStage {
  public:
   OverStage(const Over& over, const Node& node, Runtime& runtime)
-      : WaitingStage(node, runtime, over.time, over.order[0].column), over_(over), aggregator_(over) {}
+      : WaitingStage(node, runtime, over.time, over.order[0].column),
+        over_(over),
+        aggregator_(over),
+        packer_(node) {}
 
   bool wants_hints() const override { return frames_.outgrows_cache(); }
   void expect(std::size_t /*side*/, const Row& row) override {
@@ -134,7 +169,7 @@ class OverStage final : public WaitingStage {
       runtime_.observer.unspecified(node_, "a late row of a bounded OVER may find its history gone");
     if (is_late(over_, node_, time(row), now_.watermark, last)) return report_late(row);
     if (waits(over_)) return hold(row, partition);
-    TimedRow alone{row, met, time(row), partition, over_.preceding ? PackedRow(row) : PackedRow()};
+    TimedRow alone{row, met, time(row), partition};
     release({&alone, 1});
   }
 
@@ -143,22 +178,9 @@ class OverStage final : public WaitingStage {
     frames_.groups.prefetch(partition);
   }
   void prefetch_members(Number partition) const override {
-    const auto& members = frames_[partition].members;
-    if (members.empty()) return;
-    prefetch_links(members.front());
-    prefetch(&members.front());
-    prefetch_links(members.back());
+    if (!over_.preceding) return;
+    frames_[partition].members.prefetch_ends();
     frames_.groups.prefetch_contents(partition);
-  }
-  void prefetch_oldest_row(Number partition) const override {
-    const auto& members = frames_[partition].members;
-    if (members.empty()) return;
-    members.front().row.prefetch();
-    if (members.size() > 1) prefetch_links(*std::next(members.begin()));
-  }
-  /// A list keeps them just before the item.
-  static void prefetch_links(const Frame::Member& member) {
-    prefetch(reinterpret_cast<const char*>(&member) - sizeof(void*));
   }
 
   void release(std::span<TimedRow> peers) override {
@@ -173,38 +195,39 @@ class OverStage final : public WaitingStage {
     }
   }
 
-  void slide(TimedRow& row) {
-    auto& [members, last] = frames_[row.partition];
+  void slide(const TimedRow& row) {
+    auto& [members, size, last] = frames_[row.partition];
     last = row.time;
     if (!over_.preceding) return;
-    const auto update = [&](Op op, const Frame::Member& member) {
-      aggregator_.update(frames_.groups, row.partition, op, member.row.unpack(member_), member.met);
+    const auto update_with_oldest = [&](Op op, PackedQueue& queue) {
+      const TimedRow& oldest = packer_.pop(queue);
+      aggregator_.update(frames_.groups, row.partition, op, oldest.row, oldest.met);
     };
-    members.push_back({std::move(row.packed), row.met, row.time});
-    for (; !in_frame(over_, row.time, members.front().time, members.size() - 1); members.pop_front())
-      update(Op::Delete, members.front());
+    packer_.push(members, row);
+    for (++size; !in_frame(over_, row.time, packer_.oldest_time(members), size - 1); --size)
+      update_with_oldest(Op::Delete, members);
     // When the first of equal values leaves, the value's place in the order changes.
     if (std::ranges::none_of(over_.calls,
                              [](const AggregateCall& call) { return call.distinct && call.order_sensitive; }))
       return;
     frames_.groups.reset(row.partition);
-    for (const Frame::Member& member : members) update(Op::Insert, member);
+    for (PackedQueue rest = members; !rest.empty();) update_with_oldest(Op::Insert, rest);
   }
 
   void describe(OperatorState& state) override {
     WaitingStage::describe(state);
     for (Number partition = 0; partition < frames_.extent(); ++partition) {
-      const auto& [members, last] = frames_[partition];
-      if (over_.preceding || last != no_watermark) state.entries += 1 + members.size();
+      const Frame& frame = frames_[partition];
+      if (over_.preceding || frame.last != no_watermark) state.entries += 1 + frame.size;
     }
   }
 
   const Over& over_;
   FrameAggregator aggregator_;
+  MemberPacker packer_;
   KeyedGroups<Frame> frames_;  ///< By partition.
   KeyPrefetcher<KeyMap<Frame>> prefetcher_;
   Row key_;
-  Row member_;
   Row result_;
 };
 

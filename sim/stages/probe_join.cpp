@@ -1,4 +1,6 @@
 // Temporal joins and lookup joins.
+#include <memory_resource>
+
 #include "model/rows.hpp"
 #include "sim/stages/join_rows.hpp"
 #include "sim/stages/stage.hpp"
@@ -23,7 +25,7 @@ class ProbeJoin final : public Stage {
   }
 
  private:
-  using Versions = KeyMap<Prefetchable<absl::btree_map<Millis, Number>>>;
+  using Versions = KeyMap<Prefetchable<absl::btree_map<Millis, const char*>>>;
   struct Waiting {
     PackedRow row;
     Op op = Op::Insert;
@@ -49,11 +51,16 @@ class ProbeJoin final : public Stage {
         table_.remove(1, key, table_.find(1, key, row));
     } else if (adds(op)) {
       auto& history = versions_[key_];
-      const auto [version, is_new] = history.try_emplace(time(1, row));
-      if (is_new) version->second = version_rows_.take();
-      version_rows_[version->second] = PackedRow(row);
+      const char*& version = history.try_emplace(history.end(), time(1, row))->second;
+      if (version == nullptr) ++version_count_;
+      version = store(pack(row).bytes);
       history.note_place();
     }
+  }
+
+  const char* store(std::string_view bytes) {
+    return static_cast<char*>(
+        std::memcpy(version_rows_.allocate(bytes.size(), 1), bytes.data(), bytes.size()));
   }
 
   void finish_step() override {
@@ -72,17 +79,25 @@ class ProbeJoin final : public Stage {
     while (const auto due = waiting_.pop(is_due, prefetch_index, prefetch_key, prefetch_history)) {
       const auto& [packed, op, key] = due->second;
       const Row& row = packed.unpack(row_);
-      const Bag results = adds(op) ? probe(row) : given_.pop(row).value();
-      if (adds(op) && input_updates()) given_.push(row, results);
-      for (const Row& result : results) emit(op, result);
+      if (adds(op))
+        probe(op, row);
+      else
+        for (const Row& result : given_.pop(row).value()) emit(op, result);
     }
   }
 
-  Bag probe(const Row& row) {
-    Bag results;
+  void probe(Op op, const Row& row) {
+    Bag given;
+    bool is_paired = false;
+    const auto give = [&](const Row& result) {
+      emit(op, result);
+      if (input_updates()) given.push_back(result);
+    };
     const auto offer = [&](const Row& other, std::size_t copies) {
       pair_into(pair_, 0, row, other);
-      if (satisfies(join_, pair_)) results.insert(results.end(), copies, pair_);
+      if (!satisfies(join_, pair_)) return;
+      is_paired = true;
+      for (; copies > 0; --copies) give(pair_);
     };
     const bool has_key = join_key_into(key_, join_, 0, row);
     const auto& table = table_.sides[1];
@@ -93,9 +108,8 @@ class ProbeJoin final : public Stage {
       });
     if (const Row* version = has_key && temporal_ != nullptr ? version_at(key_, time(0, row)) : nullptr)
       offer(*version, 1);
-    if (std::optional<Row> padded = unpaired(node_, 0, row, !results.empty()))
-      results.push_back(std::move(*padded));
-    return results;
+    if (const std::optional<Row> padded = unpaired(node_, 0, row, is_paired)) give(*padded);
+    if (input_updates()) given_.push(row, std::move(given));
   }
 
   const Row* version_at(const Row& key, Millis when) {
@@ -106,13 +120,13 @@ class ProbeJoin final : public Stage {
     if (later == history.begin()) return nullptr;
     if (later != history.end() && later->first <= before_.watermark)
       runtime_.observer.unspecified(node_, "a late row of a temporal join may find its version gone");
-    const Row& version = version_rows_[std::prev(later)->second].unpack(other_);
+    const Row& version = unpack(std::prev(later)->second, other_);
     return is_deletion(*temporal_, version) ? nullptr : &version;
   }
 
   void describe(OperatorState& state) override {
     state.waiting_rows = waiting_.size();
-    state.entries = waiting_.size() + table_.size() + given_.size() + version_rows_.size();
+    state.entries = waiting_.size() + table_.size() + given_.size() + version_count_;
   }
 
   const Join& join_;
@@ -120,7 +134,8 @@ class ProbeJoin final : public Stage {
   bool cannot_fail_ = cannot_fail(join_.condition);
   TimeQueue<Waiting> waiting_;
   Versions versions_;
-  Shelf<PackedRow> version_rows_;
+  std::pmr::monotonic_buffer_resource version_rows_;  ///< Packed. A late row may yet ask for any of them.
+  std::size_t version_count_ = 0;
   KeyPrefetcher<Versions> prefetcher_;
   JoinRows table_;
   QueuesByKey<Bag> given_;  ///< Over changing rows: what each gave, for its retraction.

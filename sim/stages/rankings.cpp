@@ -1,4 +1,4 @@
-// Top-N, LIMIT, and the deduplications that are a Top-1.
+// Top-N and LIMIT, with and without windows.
 #include <absl/container/btree_set.h>
 #include <absl/container/inlined_vector.h>
 
@@ -46,7 +46,7 @@ class RankStage final : public Stage {
   void expect(std::size_t /*side*/, const Row& row) override {
     if (input_updates()) arrivals_of_.expect(row);
     if (!partitions_.outgrows_cache()) return;
-    if (consumer_wants_hints()) hint(ranked(rank_, row, 1));
+    if (consumer_wants_hints()) hint(ranked(rank_, row, 1, result_));
     pick_into(key_, row, rank_.partition);
     const auto prefetch_rows = [&](Number partition) {
       constexpr std::size_t few = 4;
@@ -114,10 +114,7 @@ class RankStage final : public Stage {
     if (rank_.first > 1) skipped.insert(contender(row, arrival));
     if (skipped.size() < rank_.first && rank_.first > 1) return;
     const auto entering = shown.insert(rank_.first > 1 ? take_last(skipped) : contender(row, arrival)).first;
-    // By processing time and without a TTL, Flink does not replace a row with an equal one.
-    const bool repeats = rank_.order.empty() && rank_.ties == Rank::LastArrived && rank_.ttl == 0 &&
-                         shown.size() == 2 && shown.begin()->row == shown.rbegin()->row;
-    if (!repeats) announce(shown, entering, true);
+    announce(shown, entering, true);
     if (shown.size() <= places_) return;
     Contender last = take_last(shown);
     if (input_updates()) line_up(reserves_[partition], std::move(last));
@@ -180,12 +177,13 @@ class RankStage final : public Stage {
       const Place old = enters ? without : with;
       const Place fresh = enters ? with : without;
       as_update &= without != shown.end();
-      if (old != shown.end()) emit(as_update ? Op::UpdateBefore : Op::Delete, ranked(rank_, old->row, place));
+      if (old != shown.end())
+        emit(as_update ? Op::UpdateBefore : Op::Delete, ranked(rank_, old->row, place, result_));
       if (fresh != shown.end())
-        emit(as_update ? Op::UpdateAfter : Op::Insert, ranked(rank_, fresh->row, place));
+        emit(as_update ? Op::UpdateAfter : Op::Insert, ranked(rank_, fresh->row, place, result_));
     };
     const Place beyond = shown.size() > places_ ? std::prev(shown.end()) : shown.end();
-    if (!rank_.numbered) return replace(from, beyond, 0, rank_.last == 1 && !input_updates());
+    if (!rank_.numbered) return replace(from, beyond, 0, false);
     for (std::size_t place = rank_.first + shown.size() - std::distance(from, shown.end()); from != beyond;
          ++from)
       replace(from, std::next(from), place++, true);
@@ -206,6 +204,7 @@ class RankStage final : public Stage {
   KeyPrefetcher<KeyMap<Partition>> prefetcher_;
   std::uint64_t arrivals_ = 0;
   Row key_;
+  Row result_;
 };
 
 struct Leader {
@@ -262,11 +261,12 @@ class WindowRank final : public AttachedWindows<WindowLeaders> {
 
   void release(Span /*span*/, WindowLeaders& window) override {
     line_.flush();
+    Row result;
     for (Number partition = 0; partition < window.extent(); ++partition) {
       auto& leaders = window[partition];
       std::ranges::sort_heap(leaders, ranks_before(window));
       for (std::size_t place = rank_.first; place <= leaders.size(); ++place)
-        emit(Op::Insert, ranked(rank_, window.rows.run(leaders[place - 1].row), place));
+        emit(Op::Insert, ranked(rank_, window.rows.run(leaders[place - 1].row), place, result));
     }
   }
 
@@ -285,6 +285,7 @@ class WindowRank final : public AttachedWindows<WindowLeaders> {
 
 StagePointer make_stage(const Rank& rank, const Node& node, Runtime& runtime) {
   if (rank.window) return std::make_unique<WindowRank>(rank, node, runtime);
+  if (rank.first == 1 && rank.last == 1 && !node.inputs.front().updating) return make_top_one(node, runtime);
   return std::make_unique<RankStage>(rank, node, runtime);
 }
 

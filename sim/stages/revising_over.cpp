@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "model/packed_row.hpp"
 #include "sim/stages/frame_aggregator.hpp"
 #include "sim/stages/stage.hpp"
-#include "sim/state/packed_row.hpp"
 #include "sim/state/prefetchable.hpp"
 
 namespace tidemark {

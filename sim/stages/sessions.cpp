@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "model/packed_row.hpp"
 #include "sim/stages/session_stage.hpp"
 #include "sim/state/groups.hpp"
-#include "sim/state/packed_row.hpp"
 
 namespace tidemark {
 namespace {

@@ -126,6 +126,7 @@ StagePointer make_stage(const Over& over, const Node& node, Runtime& runtime);
 StagePointer make_stage(const Sort& sort, const Node& node, Runtime& runtime);
 StagePointer make_stage(const Join& join, const Node& node, Runtime& runtime);
 StagePointer make_session_stage(const Node& node, Runtime& runtime);
+StagePointer make_top_one(const Node& node, Runtime& runtime);
 StagePointer make_revising_over(const Node& node, Runtime& runtime);
 StagePointer make_window_join(const Node& node, Runtime& runtime);
 StagePointer make_interval_join(const Node& node, Runtime& runtime);

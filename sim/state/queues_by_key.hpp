@@ -35,7 +35,8 @@ class QueuesByKey {
     line_.flush();
     const Number number = queues_.find(key).value();
     auto& queue = queues_[number];
-    queue.erase(std::ranges::find_last(queue, item).begin());
+    const Item* found = std::ranges::find_last(queue, item).begin();
+    queue.erase(found, found + 1);
     if (queue.empty()) queues_.erase(number);
   }
 

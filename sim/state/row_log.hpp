@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
+#include "model/packed_row.hpp"
 #include "sim/state/hash_index.hpp"
-#include "sim/state/packed_row.hpp"
 
 namespace tidemark {
 

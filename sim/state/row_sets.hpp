@@ -1,8 +1,8 @@
 // Many sets of rows, most of them small: those of a join's keys, or the DISTINCT arguments of groups.
 #pragma once
 
+#include "model/packed_row.hpp"
 #include "sim/state/hash_index.hpp"
-#include "sim/state/packed_row.hpp"
 
 namespace tidemark {
 

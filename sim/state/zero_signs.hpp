@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "model/packed_row.hpp"
 #include "sim/state/key_map.hpp"
-#include "sim/state/packed_row.hpp"
 
 namespace tidemark {
 

@@ -1,5 +1,6 @@
 // A row is the count of its values and then each value: its kind, and the numbers or the text it is made of.
-#include "sim/state/packed_row.hpp"
+// In a queue each value is followed by its size, written backwards.
+#include "model/packed_row.hpp"
 
 #include <algorithm>
 
@@ -10,7 +11,7 @@ namespace {
 constexpr unsigned more_digits = 0x80;
 
 /// No less than it packs into.
-std::size_t room_for(const Row& row) {
+std::size_t room_for(std::span<const Value> row) {
   constexpr std::size_t for_a_number = 10;
   std::size_t room = for_a_number * (1 + 4 * row.size());
   for (const Value& value : row) {
@@ -18,6 +19,13 @@ std::size_t room_for(const Row& row) {
     if (value.kind() == Value::Kind::List) room += room_for(value.list());
   }
   return room;
+}
+
+/// Valid until this thread asks again.
+char* buffer_for(std::span<const Value> row) {
+  thread_local std::string bytes;
+  if (const std::size_t room = room_for(row); room > bytes.size()) bytes.resize(room);
+  return bytes.data();
 }
 
 char* put_number(char* next, std::uint64_t number) {
@@ -55,23 +63,24 @@ char* put_row(char* next, const Row& row) {
   return std::ranges::fold_left(row, put_numbers(next, row.size()), put_value);
 }
 
+std::int64_t take_number(std::input_iterator auto& next) {
+  std::uint64_t digits = 0;
+  for (int shift = 0;; shift += 7) {
+    const std::uint64_t byte = static_cast<unsigned char>(*next++);
+    digits |= (byte % more_digits) << shift;
+    if (byte < more_digits) return static_cast<std::int64_t>(digits);
+  }
+}
+
 class RowUnpacker {
  public:
-  explicit RowUnpacker(std::string_view bytes) : next_(bytes.data()) {}
+  explicit RowUnpacker(const char* bytes) : next_(bytes) {}
+
+  const char* next() const { return next_; }
 
   void take(Row& row) {
     row.resize(number());
     for (Value& each : row) each = value();
-  }
-
- private:
-  std::int64_t number() {
-    std::uint64_t digits = 0;
-    for (int shift = 0;; shift += 7) {
-      const std::uint64_t byte = static_cast<unsigned char>(*next_++);
-      digits |= (byte % more_digits) << shift;
-      if (byte < more_digits) return static_cast<std::int64_t>(digits);
-    }
   }
 
   Value value() {
@@ -95,19 +104,21 @@ class RowUnpacker {
     return Value::list(std::move(items));
   }
 
+ private:
+  std::int64_t number() { return take_number(next_); }
+
   const char* next_;
 };
 
 }  // namespace
 
 PackedView pack(const Row& row) {
-  thread_local std::string bytes;
-  if (const std::size_t room = room_for(row); room > bytes.size()) bytes.resize(room);
-  return {{bytes.data(), put_row(bytes.data(), row)}};
+  char* start = buffer_for(row);
+  return {{start, put_row(start, row)}};
 }
 
-Row& PackedView::unpack(Row& row) const {
-  RowUnpacker(bytes).take(row);
+Row& unpack(const char* packed, Row& row) {
+  RowUnpacker(packed).take(row);
   return row;
 }
 
@@ -121,6 +132,33 @@ PackedRow::PackedRow(const Row& row) {
   const std::string_view packed = pack(row).bytes;
   bytes_.resize(packed.size());  // `assign` would copy byte by byte.
   std::ranges::copy(packed, bytes_.data());
+}
+
+Value PackedQueue::oldest() const { return RowUnpacker(bytes_.begin()).value(); }
+Value PackedQueue::newest() const { return RowUnpacker(start_of_newest()).value(); }
+
+void PackedQueue::push(const Value& value) {
+  char* start = buffer_for({&value, 1});
+  char* size = put_value(start, value);
+  char* end = put_numbers(size, size - start);
+  std::reverse(size, end);
+  bytes_.push_all({start, end});
+}
+
+Value PackedQueue::pop_oldest() {
+  RowUnpacker unpacker(bytes_.begin());
+  Value oldest = unpacker.value();
+  const auto size = static_cast<std::size_t>(unpacker.next() - bytes_.begin());
+  bytes_.drop_before(unpacker.next() + (std::bit_width(size) + 6) / 7);
+  return oldest;
+}
+
+void PackedQueue::drop_newest() { bytes_.erase(start_of_newest(), bytes_.end()); }
+
+const char* PackedQueue::start_of_newest() const {
+  std::reverse_iterator backwards(bytes_.end());
+  const std::int64_t size = take_number(backwards);
+  return backwards.base() - size;
 }
 
 }  // namespace tidemark
