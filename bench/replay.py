@@ -154,15 +154,20 @@ class Bench:
             row(f"{query.name}, {MANY_KEYS}", *self.beside_flink(replace(MANY_KEYS, rows=data.rows), query))
 
     def scaling(self) -> None:
-        """A day of a million rows, against ten such days, and against a day of ten million."""
-        heading("Query", "10 shops, ten days", "A million shops, ten days", "A million shops, a busier day")
+        """A day of rows, against ten such days, or against a day of ten times as many."""
+        streams = {
+            "10 shops, ten days": (FEW_KEYS, 10),
+            "A million shops, ten days": (MANY_KEYS, 10),
+            "A million shops, a busier day": (MANY_KEYS, 1),
+            "Long keys, a busier day": (replace(MANY_KEYS, rows=200_000, long_keys=True), 1),
+        }
+        heading("Query", *streams)
         for query in WINDOWS + OTHERS:
-            streams = ((FEW_KEYS, 10), (MANY_KEYS, 10), (MANY_KEYS, 1))
             row(
                 query.name,
                 *(
                     self.tenfold(query, data, replace(data, rows=10 * data.rows, days=days))
-                    for data, days in streams
+                    for data, days in streams.values()
                 ),
             )
 

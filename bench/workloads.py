@@ -14,12 +14,14 @@ class Data:
     disorder: int
     format: str = "csv"
     days: int = 1
+    long_keys: bool = False
 
     def __str__(self) -> str:
         return f"{self.shops:,} shops, {self.disorder} s disorder, {self.format}"
 
     def file_in(self, folder: Path) -> Path:
-        return folder / f"orders-{self.rows}-{self.shops}-{self.disorder}-{self.days}.{self.format}"
+        keys = "-long" if self.long_keys else ""
+        return folder / f"orders-{self.rows}-{self.shops}-{self.disorder}-{self.days}{keys}.{self.format}"
 
     def generator(self, folder: Path) -> str:
         """DuckDB's SQL that writes the file. Amounts rarely tie, so rankings are comparable."""
@@ -27,7 +29,8 @@ class Data:
             f"i * {self.days * 86400000} // {self.rows} - (hash(i, 3) % {self.disorder * 1000 + 1})::BIGINT"
         )
         time = f"TIMESTAMP '2026-03-02' + to_milliseconds({millis})"
-        return f"""COPY (SELECT i AS order_id, 'shop' || hash(i, 1) % {self.shops} AS shop,
+        shop = f"'shop' || hash(i, 1) % {self.shops}"
+        return f"""COPY (SELECT i AS order_id, {f"md5({shop})" if self.long_keys else shop} AS shop,
                  (hash(i, 2) % 10000)::INT AS amount, strftime({time}, '%Y-%m-%d %H:%M:%S.%g') AS ts
                  FROM range({self.rows}) t(i))
                  TO {quoted(self.file_in(folder))} ({"HEADER false" if self.format == "csv" else "FORMAT json"})"""

@@ -11,6 +11,26 @@ namespace {
 
 Retracts retractions(bool input_updates) { return input_updates ? Retracts::Any : Retracts::None; }
 
+/// Each group has the results that were last emitted for it.
+struct ShownGroups : KeyedGroups<> {
+  const Row& row(Number group, Row& whole) const {
+    whole.assign_range(key(group));
+    whole.append_range(results.run(group));
+    return whole;
+  }
+  void erase(Number group) {
+    KeyedGroups<>::erase(group);
+    groups.reset(group);
+    results.give_back(group);
+  }
+  void prefetch(Number group) const {
+    KeyedGroups<>::prefetch(group);
+    tidemark::prefetch(results.run(group));
+  }
+
+  Shelf<Value> results;
+};
+
 class AggregateStage final : public Stage {
  public:
   AggregateStage(const Aggregate& aggregate, const Node& node, Runtime& runtime)
@@ -21,48 +41,45 @@ class AggregateStage final : public Stage {
   bool wants_hints() const override { return shown_.outgrows_cache(); }
   void expect(std::size_t /*side*/, const Row& row) override {
     evaluate_into(key_, aggregate_.keys, row, now_);
-    const auto prefetch_row = [&](Number group) { prefetch(std::span(shown_[group])); };
     const auto hint_retraction = [&](Number group) {
-      if (!shown_[group].empty() && consumer_wants_hints()) hint(shown_[group]);
+      if (consumer_wants_hints() && shown_.groups.rows(group) != 0) hint(shown_.row(group, result_));
     };
-    prefetcher_.expect(shown_, hash_of(key_), prefetch_row, hint_retraction);
+    prefetcher_.expect(shown_, hash_of(key_), hint_retraction);
   }
 
  private:
-  void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
+  [[gnu::flatten]] void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
     evaluate_into(key_, aggregate_.keys, row, met);
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, true);
     const auto [group, is_new] = shown_.add(key_);
-    Row& shown = shown_[group];
     aggregator_.update(shown_.groups, group, op, row, met);
     if (shown_.groups.rows(group) == 0) {
-      emit(Op::Delete, shown);
-      return erase(group);
+      emit(Op::Delete, shown_.row(group, result_));
+      return shown_.erase(group);
     }
     shown_.groups.results(group, shown_.key(group), {}, result_);
+    const std::span<Value> results = std::span(result_).subspan(key_.size());
+    const std::span<Value> shown = shown_.results.run(is_new ? shown_.results.take(results) : group);
+    if (is_new) return emit(Op::Insert, result_);
     // Under a TTL, Flink repeats an unchanged result, to keep the state above it alive.
-    if (!is_new && result_ == shown && aggregate_.ttl == 0 &&
+    if (std::ranges::equal(results, shown) && aggregate_.ttl == 0 &&
         settings().profile.unchanged_results == Profile::Unchanged::Silent)
       return;
-    if (!is_new) emit(Op::UpdateBefore, shown);
-    shown.swap(result_);
-    emit(is_new ? Op::Insert : Op::UpdateAfter, shown);
-  }
-
-  void erase(Number group) {
-    shown_.groups.reset(group);
-    shown_.erase(group);
+    std::ranges::swap_ranges(results, shown);
+    emit(Op::UpdateBefore, result_);
+    std::ranges::copy(shown, results.begin());
+    emit(Op::UpdateAfter, result_);
   }
 
   void forget(std::size_t /*side*/, const Row& key) override {
-    if (const std::optional<Number> group = shown_.find(key)) erase(*group);
+    if (const std::optional<Number> group = shown_.find(key)) shown_.erase(*group);
   }
   void describe(OperatorState& state) override { state.entries = shown_.size(); }
 
   const Aggregate& aggregate_;
   Aggregator aggregator_;
-  KeyedGroups<Row> shown_;
-  KeyPrefetcher<KeyedGroups<Row>> prefetcher_;
+  ShownGroups shown_;
+  KeyPrefetcher<ShownGroups> prefetcher_;
   Row key_;
   Row result_;
 };

@@ -84,9 +84,7 @@ class Erasures {
 void RowLog::add(const Row& row, std::uint64_t arrival) {
   if (++size_ > pages_.size() * rows_to_a_page) split_pages();
   const LogLine line = LogLine::of(row, arrival);
-  Page& page = page_of(line.hash);
-  line.append_to(page.added);
-  ++page.rows;
+  page_of(line.hash).add(line);
 }
 
 void RowLog::erase(const Row& row) {
@@ -109,11 +107,8 @@ void RowLog::consume(const std::function<void(const Row&, std::uint64_t)>& visit
 void RowLog::split_pages() {
   for (Page& full : std::exchange(pages_, std::vector<Page>(std::max(1UZ, 2 * pages_.size())))) {
     full.settle();
-    for_each_line(std::string(std::move(full.added)), [&](const LogLine& line) {
-      Page& page = page_of(line.hash);
-      line.append_to(page.added);
-      ++page.rows;
-    });
+    for_each_line(std::string(std::move(full.added)),
+                  [&](const LogLine& line) { page_of(line.hash).add(line); });
   }
 }
 

@@ -25,6 +25,10 @@ class RowLog {
 
  private:
   struct Page {
+    void add(const auto& line) {
+      line.append_to(added);
+      ++rows;
+    }
     void settle();
 
     std::string added;

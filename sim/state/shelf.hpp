@@ -15,6 +15,7 @@
 namespace tidemark {
 
 using Number = std::uint32_t;
+/// In hot loops it stands for an empty optional, which GCC would copy through the stack.
 constexpr Number no_number = -1;
 
 /// They count up from 0, and those given back are used again.

@@ -57,6 +57,8 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
       "window_end",
       "SELECT v, n " + ranked + "WHERE n <= 30", "SELECT v, n " + ranked + "WHERE n BETWEEN 12 AND 25",
       "SELECT v FROM t ORDER BY v DESC LIMIT 20 OFFSET 15",
+      "SELECT v, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY v / 9 ORDER BY v) AS n FROM t) WHERE n = "
+      "1",
       "SELECT a.v, b.v FROM t a LEFT JOIN t b ON a.k = b.k AND a.v > b.v AND a.v <= b.v + 4",
       "SELECT v / 30 AS few, k FROM t ORDER BY few, k DESC LIMIT 25 OFFSET 5",
       "SELECT v FROM t WHERE v / 10 IN (SELECT v / 20 FROM t WHERE k = 0)",
@@ -76,6 +78,19 @@ TEST_CASE("the simulator follows the model through wide windows and long ranking
   const bool retracts = GENERATE(false, true);
   check_over_long_stream(query, retracts, 5);
   if (query.contains("SESSION")) check_over_long_stream(query, retracts, 30);
+}
+
+TEST_CASE("a frame that slides retracts each row as it came", "[sim][slow]") {
+  const std::string frame = GENERATE("ROWS 14", "RANGE INTERVAL '20' SECOND");
+  const std::string calls = GENERATE("COUNT(*) OVER w", "MIN(v / 9) OVER w, MAX(long_text) OVER w",
+                                     "FIRST_VALUE(long_text) OVER w, LAST_VALUE(NULLIF(v / 40, 0)) OVER w",
+                                     "FIRST_VALUE(DISTINCT v / 30) OVER w, SUM(k + v) OVER w",
+                                     "SUM(SECOND(CURRENT_WATERMARK(ts))) OVER w");
+  check_over_long_stream("SELECT v, " + calls +
+                             " FROM (SELECT *, REPEAT(CAST(v AS STRING), v) AS long_text FROM t) WINDOW w AS "
+                             "(PARTITION BY k ORDER BY ts " +
+                             frame + " PRECEDING)",
+                         false, 30);
 }
 
 TEST_CASE("an OVER by an ordinary column revises every row that it must", "[sim][slow]") {

@@ -52,6 +52,29 @@ TEST_CASE("a packed row comes back as it was", "[sim]") {
   CHECK(PackedRow(Row()).unpack(unpacked).empty());
 }
 
+TEST_CASE("a packed queue gives its values from either end", "[sim]") {
+  SeededChoices choices;
+  PackedQueue queue;
+  std::deque<Value> plain;
+  const std::int64_t longest = GENERATE(2, 200, 20'000);  // Sizes of one, two and three bytes
+  for (int turn = 0; turn < 3000; ++turn) {
+    const bool grows = turn / 100 % 2 == 0;
+    if (plain.empty() || choices.below(4) < (grows ? 3 : 1)) {
+      const Row kinds = {Value(), Value::integer(1000 - turn), Value::list(choices.key(100)),
+                         Value::text(std::string(choices.below(longest), '\xff'))};
+      queue.push(plain.emplace_back(kinds[choices.below(4)]));
+    } else if (choices.below(2) == 0) {
+      REQUIRE(queue.pop_oldest() == plain.front());
+      plain.pop_front();
+    } else {
+      queue.drop_newest();
+      plain.pop_back();
+    }
+    REQUIRE(queue.empty() == plain.empty());
+    REQUIRE((plain.empty() || (queue.oldest() == plain.front() && queue.newest() == plain.back())));
+  }
+}
+
 TEST_CASE("a key map finds what was added and not erased", "[sim]") {
   SeededChoices choices;
   KeyMap<std::int64_t> map;
