@@ -123,9 +123,10 @@ Row& unpack(const char* packed, Row& row) {
 }
 
 bool PackedView::operator==(const PackedView& other) const {
+  if (bytes == other.bytes) return true;
   Row mine;
   Row theirs;
-  return bytes == other.bytes || unpack(mine) == other.unpack(theirs);
+  return unpack(mine) == other.unpack(theirs);
 }
 
 PackedRow::PackedRow(const Row& row) {

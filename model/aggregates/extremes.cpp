@@ -82,7 +82,7 @@ class SlidingExtreme {
 
   bool highest_;
   bool by_arrival_;
-  PackedQueue values_;
+  PackedQueue values_{};  ///< Without the braces, GCC warns when it is copied empty.
 };
 
 /// MIN or MAX. It keeps the changes themselves. Those of one value cancel when the result is sought among

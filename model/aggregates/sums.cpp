@@ -13,15 +13,15 @@ namespace {
 /// Wide enough that a retraction leaves no trace, and that a variance does not cancel its own digits.
 using WideReal = boost::multiprecision::cpp_bin_float_100;
 
-/// Of integers or decimals.
+/// Of integers or decimals. It is the commonest state, so it is squeezed into half a cache line.
 struct ExactSumState {
-  Type::Kind kind = Type::Int;
-  int result_scale = 0;
-  bool average = false;
-  Profile::Overflow overflow{};
-  int scale = 0;
+  Type::Kind kind : 8 = Type::Int;
+  int result_scale : 8 = 0;
+  bool average : 1 = false;
+  Profile::Overflow overflow : 7 {};
+  int scale : 8 = 0;
+  std::uint32_t carries = 0;  ///< Out of `total`, up less down; a retraction can undo one.
   std::int64_t rows = 0;
-  std::int64_t carries = 0;  ///< Out of `total`; a retraction can undo one.
   Int128 total = 0;
 
   void add(Int128 amount) {

@@ -10,6 +10,9 @@ namespace tidemark {
 
 using KeyView = std::span<const Value>;
 
+/// The state of so many keys fits the cache.
+constexpr std::size_t few_keys = 4096;
+
 /// Gives each key a number, by which other state can refer to it. All its keys must be equally long.
 /// A KeyMap<> does no more than that, so do not use its `operator[]`.
 template <class Mapped = std::monostate>
@@ -45,7 +48,7 @@ class KeyMap {
   /// In the order in which the keys came, until one is erased. Its number then maps to a default value.
   Number extent() const { return keys_.extent(); }
 
-  bool outgrows_cache() const { return size() > 4096; }
+  bool outgrows_cache() const { return size() > few_keys; }
   const HashIndex& index() const { return index_; }
   void prefetch(Number number) const {
     tidemark::prefetch(key(number));

@@ -8,14 +8,24 @@ namespace {
 /// With smaller pages, the ends of all are too many to stay in the cache.
 constexpr std::size_t rows_to_a_page = 32768;
 
+std::string& block_with_room(TextBlocks& blocks, std::size_t room) {
+  constexpr std::size_t block_size = 8191;  // A string adds a byte.
+  if (blocks.empty())
+    blocks.emplace_back();
+  else if (blocks.back().size() + room > block_size)
+    blocks.emplace_back().reserve(block_size);
+  return blocks.back();
+}
+
 struct LogLine {
   static constexpr std::size_t word_size = sizeof(std::uint64_t);
   static constexpr std::size_t head_size = 2 * word_size;
 
   static LogLine of(const Row& row, std::uint64_t arrival = 0) { return {arrival, hash_of(row), pack(row)}; }
 
-  void append_to(std::string& text) const {
+  void append_to(TextBlocks& blocks) const {
     constexpr std::size_t ahead = 64;
+    std::string& text = block_with_room(blocks, head_size + row.bytes.size());
     const std::size_t start = text.size();
     text.resize_and_overwrite(start + head_size + row.bytes.size(), [&](char* bytes, std::size_t size) {
       const std::uint64_t size_and_hash = row.bytes.size() << 32 | hash;
@@ -32,20 +42,22 @@ struct LogLine {
   PackedView row;
 };
 
-void for_each_line(std::string_view text, auto visit) {
-  while (!text.empty()) {
-    std::array<std::uint64_t, 2> head;
-    std::memcpy(head.data(), text.data(), LogLine::head_size);
-    const LogLine line{head[0], static_cast<Hash>(head[1]), {text.substr(LogLine::head_size, head[1] >> 32)}};
-    visit(line);
-    text.remove_prefix(LogLine::head_size + line.row.bytes.size());
-  }
+void for_each_line(const TextBlocks& blocks, auto visit) {
+  for (std::string_view text : blocks)
+    while (!text.empty()) {
+      std::array<std::uint64_t, 2> head;
+      std::memcpy(head.data(), text.data(), LogLine::head_size);
+      const LogLine line{
+          head[0], static_cast<Hash>(head[1]), {text.substr(LogLine::head_size, head[1] >> 32)}};
+      visit(line);
+      text.remove_prefix(LogLine::head_size + line.row.bytes.size());
+    }
 }
 
 /// How many copies of each row are to go.
 class Erasures {
  public:
-  Erasures(std::string_view text, std::size_t count) : index_(count) {
+  Erasures(const TextBlocks& text, std::size_t count) : index_(count) {
     erasures_.reserve(count);
     for_each_line(text, [&](const LogLine& line) {
       const auto make = [&] {
@@ -99,7 +111,7 @@ void RowLog::consume(const std::function<void(const Row&, std::uint64_t)>& visit
   Row row;
   for (Page& page : pages_) {
     page.settle();
-    for_each_line(std::string(std::move(page.added)),
+    for_each_line(std::exchange(page.added, {}),
                   [&](const LogLine& line) { visit(line.row.unpack(row), line.arrival); });
   }
 }
@@ -107,8 +119,7 @@ void RowLog::consume(const std::function<void(const Row&, std::uint64_t)>& visit
 void RowLog::split_pages() {
   for (Page& full : std::exchange(pages_, std::vector<Page>(std::max(1UZ, 2 * pages_.size())))) {
     full.settle();
-    for_each_line(std::string(std::move(full.added)),
-                  [&](const LogLine& line) { page_of(line.hash).add(line); });
+    for_each_line(std::exchange(full.added, {}), [&](const LogLine& line) { page_of(line.hash).add(line); });
   }
 }
 
@@ -117,8 +128,7 @@ void RowLog::Page::settle() {
   Erasures due(erased, erasures);
   std::vector<std::pair<LogLine, Number*>> suspects;
   suspects.reserve(erasures);
-  std::string kept;
-  kept.reserve(added.size());
+  TextBlocks kept;
   for_each_line(added, [&](const LogLine& line) {
     if (Number* copies = due.copies_of(line))
       suspects.emplace_back(line, copies);
@@ -134,7 +144,7 @@ void RowLog::Page::settle() {
         line.append_to(kept);
     }
   }
-  added.swap(kept);
+  added = std::move(kept);
   erased.clear();
   erasures = 0;
 }

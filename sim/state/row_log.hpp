@@ -1,6 +1,8 @@
 // A bag of rows that changes all the time and is seldom read.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <functional>
 #include <string>
 
@@ -8,6 +10,9 @@
 #include "sim/state/hash_index.hpp"
 
 namespace tidemark {
+
+/// Long text grows by a block at a time, so it is never copied, and has little room to spare.
+using TextBlocks = absl::InlinedVector<std::string, 1>;
 
 /// A change is only written down, on the page that its row's hash picks. Now and then a page cancels its
 /// erasures against its rows. A page fits the cache, so a change costs the same in a bag of any size.
@@ -31,8 +36,8 @@ class RowLog {
     }
     void settle();
 
-    std::string added;
-    std::string erased;
+    TextBlocks added;
+    TextBlocks erased;
     Number rows = 0;  ///< That are not erased.
     Number erasures = 0;
   };

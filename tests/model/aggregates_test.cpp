@@ -36,6 +36,18 @@ TEST_CASE("an extreme follows additions, retractions and merges", "[model]") {
   }
 }
 
+TEST_CASE("a sum that passed 128 bits comes back when its rows are retracted", "[model]") {
+  const Type type{Type::Decimal, 38, GENERATE(0, 38)};
+  const Int128 sign = GENERATE(1, -1);
+  const Row huge = {Value::decimal({sign * static_cast<Int128>(9e37), type.scale})};
+  const auto kept = aggregate_call("SUM", {column_ref(0, type)}, false, {}).start(Retracts::Any);
+  kept->extend(1);
+  for (std::uint64_t arrival = 1; arrival <= 4; ++arrival) kept->add(0, huge, arrival);
+  CHECK(kept->result(0).is_null());
+  for (int turn = 0; turn < 3; ++turn) kept->retract(0, huge);
+  CHECK(kept->result(0) == huge.front());
+}
+
 TEST_CASE("an extreme follows a frame that slides", "[model]") {
   const std::string name = GENERATE("MIN", "MAX", "FIRST_VALUE", "LAST_VALUE");
   const std::size_t values = GENERATE(3, 500);
