@@ -13,7 +13,7 @@ Row& unpack(const char* packed, Row& row);
 
 /// A NULL takes a byte, and a number or a string a byte or two more than its digits or letters need.
 struct PackedView {
-  Row& unpack(Row& row) const { return tidemark::unpack(bytes.data(), row); }
+  Row& unpack(Row& row) const { return tidemark::unpack(&bytes.front(), row); }
 
   /// As their rows are equal.
   bool operator==(const PackedView& other) const;

@@ -11,26 +11,6 @@ namespace {
 
 Retracts retractions(bool input_updates) { return input_updates ? Retracts::Any : Retracts::None; }
 
-/// Each group has the results that were last emitted for it.
-struct ShownGroups : KeyedGroups<> {
-  const Row& row(Number group, Row& whole) const {
-    whole.assign_range(key(group));
-    whole.append_range(results.run(group));
-    return whole;
-  }
-  void erase(Number group) {
-    KeyedGroups<>::erase(group);
-    groups.reset(group);
-    results.give_back(group);
-  }
-  void prefetch(Number group) const {
-    KeyedGroups<>::prefetch(group);
-    tidemark::prefetch(results.run(group));
-  }
-
-  Shelf<Value> results;
-};
-
 class AggregateStage final : public Stage {
  public:
   AggregateStage(const Aggregate& aggregate, const Node& node, Runtime& runtime)
@@ -38,28 +18,29 @@ class AggregateStage final : public Stage {
         aggregate_(aggregate),
         aggregator_(aggregate.calls, retractions(input_updates())) {}
 
-  bool wants_hints() const override { return shown_.outgrows_cache(); }
+  bool wants_hints() const override { return keyed_.outgrows_cache(); }
   void expect(std::size_t /*side*/, const Row& row) override {
     evaluate_into(key_, aggregate_.keys, row, now_);
+    const auto prefetch_shown = [&](Number group) { prefetch(shown_.run(group)); };
     const auto hint_retraction = [&](Number group) {
-      if (consumer_wants_hints() && shown_.groups.rows(group) != 0) hint(shown_.row(group, result_));
+      if (consumer_wants_hints() && keyed_.groups.rows(group) != 0) hint(shown_row(group));
     };
-    prefetcher_.expect(shown_, hash_of(key_), hint_retraction);
+    prefetcher_.expect(keyed_, hash_of(key_), prefetch_shown, hint_retraction);
   }
 
  private:
   [[gnu::flatten]] void change(std::size_t /*side*/, Op op, const Row& row, const Context& met) override {
     evaluate_into(key_, aggregate_.keys, row, met);
     if (expiry_[0].restarts()) expiry_[0].visit(key_, now_.clock, true);
-    const auto [group, is_new] = shown_.add(key_);
-    aggregator_.update(shown_.groups, group, op, row, met);
-    if (shown_.groups.rows(group) == 0) {
-      emit(Op::Delete, shown_.row(group, result_));
-      return shown_.erase(group);
+    const auto [group, is_new] = keyed_.add(key_);
+    aggregator_.update(keyed_.groups, group, op, row, met);
+    if (keyed_.groups.rows(group) == 0) {
+      emit(Op::Delete, shown_row(group));
+      return erase(group);
     }
-    shown_.groups.results(group, shown_.key(group), {}, result_);
+    keyed_.groups.results(group, keyed_.key(group), {}, result_);
     const std::span<Value> results = std::span(result_).subspan(key_.size());
-    const std::span<Value> shown = shown_.results.run(is_new ? shown_.results.take(results) : group);
+    const std::span<Value> shown = shown_.run(is_new ? shown_.take(results) : group);
     if (is_new) return emit(Op::Insert, result_);
     // Under a TTL, Flink repeats an unchanged result, to keep the state above it alive.
     if (std::ranges::equal(results, shown) && aggregate_.ttl == 0 &&
@@ -71,15 +52,28 @@ class AggregateStage final : public Stage {
     emit(Op::UpdateAfter, result_);
   }
 
-  void forget(std::size_t /*side*/, const Row& key) override {
-    if (const std::optional<Number> group = shown_.find(key)) shown_.erase(*group);
+  const Row& shown_row(Number group) {
+    result_.assign_range(keyed_.key(group));
+    result_.append_range(shown_.run(group));
+    return result_;
   }
-  void describe(OperatorState& state) override { state.entries = shown_.size(); }
+
+  void erase(Number group) {
+    keyed_.groups.reset(group);
+    keyed_.erase(group);
+    shown_.give_back(group);
+  }
+
+  void forget(std::size_t /*side*/, const Row& key) override {
+    if (const std::optional<Number> group = keyed_.find(key)) erase(*group);
+  }
+  void describe(OperatorState& state) override { state.entries = keyed_.size(); }
 
   const Aggregate& aggregate_;
   Aggregator aggregator_;
-  ShownGroups shown_;
-  KeyPrefetcher<ShownGroups> prefetcher_;
+  KeyedGroups<> keyed_;
+  Shelf<Value> shown_;  ///< By group: the results that were last emitted.
+  KeyPrefetcher<KeyedGroups<>> prefetcher_;
   Row key_;
   Row result_;
 };
